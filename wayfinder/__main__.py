@@ -1,0 +1,3 @@
+from wayfinder.cli.main import main
+
+main()

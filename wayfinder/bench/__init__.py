@@ -1,0 +1,1 @@
+"""Benchmarks: suites, rivals, timings and plots."""

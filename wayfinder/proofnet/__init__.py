@@ -1,0 +1,1 @@
+"""The proof network: declarations, their anchors and their links, in SQLite."""

@@ -1,0 +1,1 @@
+"""The prover. Nothing here loads torch."""

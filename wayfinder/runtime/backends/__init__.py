@@ -1,0 +1,1 @@
+"""The ways to reach Lean, behind the one interface of `base`."""

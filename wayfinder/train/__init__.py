@@ -1,0 +1,1 @@
+"""Training data and training. Only extraction runs without torch."""
