@@ -21,6 +21,7 @@ class Hole:
     command: tuple[Position, Position]  # the span of the command that holds it
     goal: str  # all its goals, as Lean prints them
     skipped: str | None = None  # why it is not ours to fill: data, in a statement, a metavariable in its goal
+    alone: bool = False  # no other goal is known to wait behind it
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Local:
     head: str | None = None  # the inductive type or other constant at the head of its type, if known
     constructors: int | None = None  # how many that type has, if it is known to be inductive
     recursive: bool = False
+    is_instance: bool = False
+    value: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,13 @@ class Goal:
     """A goal as text. The other fields are extras, and empty where a backend cannot give them."""
 
     text: str  # without its `case` line
-    locals: tuple[Local, ...]  # instances aside
+    locals: tuple[Local, ...]
     target: str
     head: str | None = None  # the constant at the head of the target, or "∀"
-    definitions: tuple[str, ...] = ()  # what could be unfolded, as written at the hole, the target's first
-    calls: tuple[str, ...] = ()  # functions in the goal that `fun_induction` or `fun_cases` would take
+    definitions: tuple[str, ...] = ()  # what could be unfolded, as written at the hole, the most recently defined first
+    own: tuple[str, ...] = ()  # those of them that are not Lean's own
+    calls: tuple[str, ...] = ()  # those of them that are recursive
+    binders: tuple[str, ...] = ()  # names for the variables and hypotheses that the target starts with
     case: str | None = None
 
 
@@ -71,6 +76,16 @@ class State:
 
 
 @dataclass(frozen=True)
+class Reliance:
+    """What a proof rests on besides Lean's three standard axioms."""
+
+    holes: frozenset[Position] = frozenset()  # holes of this file that are still open, by their starts
+    # Axioms, declarations that failed, and imported declarations that hold a `sorry`, by name.
+    # The axioms of `native_decide` and `bv_decide` are all called "native".
+    names: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What a tactic did. With no error and no states it closed the goal, and passed the first stage of checking."""
 
@@ -78,7 +93,7 @@ class Outcome:
     states: tuple[State, ...] = ()
     error: str | None = None
     timed_out: bool = False  # also when Lean died, or had to be killed
-    rests_on: tuple[str, ...] = ()  # see `Reliance`
+    reliance: Reliance = field(default_factory=Reliance)  # extra: what the term that it built rests on
     warned: bool = False  # the tactic drew a warning of its own
     used: tuple[str, ...] = ()  # extra: the theorems in the term that it built
 
@@ -87,16 +102,6 @@ class Outcome:
 class Message:
     start: Position
     text: str
-
-
-@dataclass(frozen=True)
-class Reliance:
-    """What a proof rests on besides Lean's three standard axioms."""
-
-    holes: frozenset[Position] = frozenset()  # holes of this file that are still open, by their starts
-    # Axioms, declarations that failed, and imported declarations that hold a `sorry`, by name.
-    # The axioms of `native_decide` and `bv_decide` are all called "native".
-    names: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -114,19 +119,21 @@ class Elaboration:
 class Backend(Protocol):
     """One Lean file. A backend replaces its own process when that dies, and loses one attempt."""
 
+    reloading: float  # seconds spent so far on loading the file again after a death, which no hole is charged for
+
     def load(self, text: str) -> Elaboration:
         """Elaborates `text` (line ends are LF), whose holes the other calls then speak of."""
 
     def states(self, hole: Hole) -> tuple[State, ...]:
-        """The hole's goals, one state each."""
+        """The hole's goals, one state each; none if an error keeps Lean from reaching it."""
 
-    def run(self, state: State, tactic: str, seconds: float) -> Outcome:
-        """Runs a tactic, or a sequence laid out from column 0, for at most about `seconds`."""
+    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False) -> Outcome:
+        """Runs a tactic, or a sequence laid out from column 0. With `finishing`, leaving goals is an error."""
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:
         """Those of these sample tactics that parse at the hole."""
 
-    def ask(self, state: State, question: str, **arguments: Any) -> Any | None:
+    def ask(self, state: State, question: str, seconds: float = ..., **arguments: Any) -> Any | None:
         """An extra that only the worker has (see `lean/Questions.lean`); None from any other, or if it failed."""
 
     def check(self, text: str, fills: Sequence[tuple[Position, Position]]) -> Elaboration:

@@ -1,0 +1,114 @@
+"""A child process that is spoken to over pipes, under a clock and a memory limit."""
+
+import contextlib
+import queue
+import signal
+import subprocess
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+WATCH_EVERY = 0.1  # seconds between looks at the memory in use
+
+
+class ProcessDied(Exception):
+    """The process is gone, and the message says why."""
+
+
+class Process:
+    """`read` takes one message from the child's output, and gives an empty one at its end."""
+
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        folder: Path,
+        environment: Mapping[str, str],
+        megabytes: int,
+        read: Callable[[IO[bytes]], bytes] = lambda stream: stream.readline(),
+    ) -> None:
+        pipe = subprocess.PIPE
+        self._child = psutil.Popen(command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
+        self._megabytes = megabytes
+        self._watched = time.monotonic()
+        self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._complaints: deque[bytes] = deque(maxlen=5)
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+        threading.Thread(target=self._pump, args=(read,), daemon=True).start()
+
+    def send(self, data: bytes) -> None:
+        try:
+            self._child.stdin.write(data)
+            self._child.stdin.flush()
+        except (OSError, ValueError):
+            raise self._death() from None
+
+    def receive(self, deadline: float) -> bytes:
+        """The next message. The process is killed if none comes by `deadline`, a `time.monotonic` reading."""
+        while True:
+            now = time.monotonic()
+            if now - self._watched >= WATCH_EVERY:
+                self._watched = now
+                if self._megabytes_used() > self._megabytes:
+                    raise self._death(f"Lean outgrew its memory limit of {self._megabytes} MB (--memory raises it)")
+            try:
+                message = self._messages.get(timeout=max(0, min(WATCH_EVERY, deadline - now)))
+            except queue.Empty:
+                if time.monotonic() >= deadline:
+                    raise self._death("Lean did not answer in time") from None
+                continue
+            if not message:
+                raise self._death()
+            return message
+
+    def kill(self) -> None:
+        for process in self._family():
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        self._child.wait()
+        with contextlib.suppress(OSError):
+            self._child.stdin.close()
+
+    def _pump(self, read: Callable[[IO[bytes]], bytes]) -> None:
+        with self._child.stdout as stream:
+            while message := read(stream):
+                self._messages.put(message)
+        self._messages.put(b"")
+
+    def _listen(self) -> None:
+        with self._child.stderr as stream:
+            for line in stream:
+                self._complaints.append(line)
+
+    def _family(self) -> list[psutil.Process]:
+        try:
+            return [*self._child.children(recursive=True), self._child]
+        except psutil.Error:
+            return []
+
+    def _megabytes_used(self) -> float:
+        """Resident memory without the mapped `.olean` files, where the system tells them apart."""
+        total = 0
+        for process in self._family():
+            with contextlib.suppress(psutil.Error):
+                memory = process.memory_info()
+                total += memory.rss - getattr(memory, "shared", 0)
+        return total / 2**20
+
+    def _death(self, reason: str | None = None) -> ProcessDied:
+        if reason is None:
+            with contextlib.suppress(psutil.TimeoutExpired):
+                self._child.wait(1)
+        self.kill()
+        if reason is None:
+            self._listener.join(1)
+            code = self._child.returncode or 0
+            how = f"was stopped by a signal ({signal.strsignal(-code)})" if code < 0 else f"ended with status {code}"
+            said = b"".join(self._complaints).decode(errors="replace").strip()
+            reason = f"Lean {how}: {said}" if said else f"Lean {how}, perhaps for lack of memory"
+        return ProcessDied(reason)
