@@ -1,0 +1,45 @@
+import Declarations
+
+/-!
+Reads compiled modules for the proof network. The request is one line of JSON, a list of
+`{module, source}`; the reply is one line for each module, in that order.
+-/
+
+open Lean Wayfinder
+
+structure Request where
+  module : String
+  source : Option String
+  deriving FromJson
+
+/-- What the module itself marks `@[simp]`, and its instances. -/
+def marked (env : Environment) (index : ModuleIdx) : NameSet × NameSet :=
+  let simps := (Meta.simpExtension.ext.getModuleEntries env index).filterMap fun
+    | .global (.thm lemma) => some lemma.origin.key
+    | .global (.toUnfold name) | .global (.toUnfoldThms name _) => some name
+    | _ => none
+  let instances := (Meta.instanceExtension.ext.getModuleEntries env index).filterMap fun
+    | .global entry | .scoped _ entry => entry.globalName?
+  (.ofArray simps, .ofArray instances)
+
+def readSource (path : Option String) : IO FileMap := do
+  let bytes ← path.elim (pure .empty) (IO.FS.readBinFile · <|> pure .empty)
+  return ((String.fromUTF8? bytes).getD "").crlfToLf.toFileMap
+
+def records (env : Environment) (request : Request) : IO (Array Json) := do
+  let some index := env.getModuleIdx? request.module.toName | return #[]
+  let source ← readSource request.source
+  let (simps, instances) := marked env index
+  return env.header.moduleData[index.toNat]!.constNames.filterMap fun name =>
+    if isPrivateName name || instances.contains name then none
+    else Declarations.describe env source name (simps.contains name)
+
+def main : IO Unit := do
+  let requests : Array Request ← IO.ofExcept (Json.parse (← (← IO.getStdin).getLine) >>= fromJson?)
+  initSearchPath (← findSysroot)
+  -- Extensions stay unloaded: that is quicker, and no code of the library runs.
+  let env ← importModules (requests.map ({ module := ·.module.toName })) {} (level := .private) (leakEnv := true)
+  let output ← IO.getStdout
+  for request in requests do
+    output.putStrLn (toJson (← records env request)).compress
+    output.flush
