@@ -1,14 +1,26 @@
 """A Lean installation, and how one file is elaborated with it."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wayfinder.cache import digest, recall, remember
 from wayfinder.errors import WayfinderError
+from wayfinder.folders import own_lean_folder
+
+VERSION = "4.33.0"  # the Lean that Wayfinder is tested with, and installs where there is none
+PINNED = f"leanprover/lean4:v{VERSION}"
+GET_LEAN = "Install elan (https://github.com/leanprover/elan), which fetches the Lean that each project names."
+
+
+class NoLean(WayfinderError):
+    """There is no Lean here, or none of the version asked for."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +55,90 @@ class LeanFile:
     setup: Mapping[str, Any] = field(default_factory=dict)  # what `lake setup-file` gave; empty outside a project
 
 
-def find_toolchain() -> Toolchain:
-    """The `lean` on PATH."""
-    if not (lean := shutil.which("lean")):
-        raise WayfinderError("There is no `lean` on PATH.")
-    root, version, githash = (
-        subprocess.run([lean, flag], capture_output=True, encoding="utf-8", check=True).stdout.strip()
-        for flag in ("--print-prefix", "--short-version", "--githash")
+def find_toolchain(folder: Path | None = None, offline: bool = True, wanted: str | None = None) -> Toolchain:
+    """The Lean that `lean` means in `folder`: the one on PATH, else elan's, else the one that Wayfinder installed.
+
+    `wanted` is the text of a `lean-toolchain` file. A Lean of another version is passed over.
+    """
+    folder = folder or Path.cwd()
+    others = []
+    for lean in _programs():
+        root = lean.resolve().parent.parent
+        if not _core(root).exists():
+            if elan := shutil.which("elan", path=lean.parent):
+                return _describe(_elan_root(elan, lean, folder, offline, wanted))
+            root = Path(_output([lean, "--print-prefix"], folder))
+        toolchain = _describe(root)
+        if _suits(toolchain, wanted):
+            return toolchain
+        others.append(toolchain)
+    own = f"Or run `wayfinder doctor --install-lean` for Lean {VERSION}."
+    if not others:
+        raise NoLean("Lean is not installed: there is no `lean` on PATH.", f"{GET_LEAN}\n{own}")
+    raise NoLean(
+        f"The project in {folder} needs {wanted}, but the Lean in {others[0].root} is {others[0].version}.",
+        f"{GET_LEAN}\nOr set ELAN_TOOLCHAIN=leanprover/lean4:v{others[0].version} to use this one all the same.",
     )
-    return Toolchain(Path(root), version, githash)
+
+
+def _programs() -> Iterator[Path]:
+    elan_home = Path(os.environ.get("ELAN_HOME") or Path.home() / ".elan")
+    own = [] if own_lean_folder().with_suffix(".unfinished").exists() else [own_lean_folder() / "bin"]
+    for path in (None, elan_home / "bin", *own):
+        if lean := shutil.which("lean", path=path):
+            yield Path(lean).absolute()
+
+
+def _core(root: Path) -> Path:
+    return root / "lib" / "lean" / "Init.olean"
+
+
+def _suits(toolchain: Toolchain, wanted: str | None) -> bool:
+    """A channel or a local name, such as `stable`, says nothing that a version could contradict."""
+    release = re.fullmatch(r"(?:.*:)?v?(\d+\.\d+.*|nightly-\d.*)", wanted or "")
+    return not release or toolchain.version == release[1] or toolchain.version.endswith(f"-{release[1]}")
+
+
+def _elan_root(elan: str, lean: Path, folder: Path, offline: bool, wanted: str | None) -> Path:
+    """Elan's `lean` downloads what it lacks, and looks up channels, so it is run only online and in need."""
+    # Where a `lean-toolchain` file applies, elan weighs it against the user's overrides itself.
+    choice = {"ELAN_TOOLCHAIN": wanted} if wanted and not (folder / "lean-toolchain").exists() else {}
+    try:
+        state = json.loads(_output([elan, "dump-state", "--no-net"], folder, choice))["toolchains"]
+        name = (state["resolved_active"] or {}).get("cached")
+        roots = {entry["resolved_name"]: entry["path"] for entry in state["installed"]}
+    except (WayfinderError, ValueError, LookupError, TypeError) as error:
+        if offline:
+            raise NoLean(
+                f"This elan cannot say offline which Lean it would run: {error}",
+                "Run `elan self update`, or put the toolchain's own `bin` folder first on PATH.",
+            ) from error
+        name, roots = None, {}
+    if name and _core(root := Path(roots.get(name, name))).exists():  # a toolchain may be named by its path
+        return root
+    if offline:
+        name = name or wanted or PINNED
+        raise NoLean(f"The toolchain {name} is not installed.", f"Run `elan toolchain install {name}` while online.")
+    return Path(_output([lean, "--print-prefix"], folder, choice))
+
+
+def _describe(root: Path) -> Toolchain:
+    """Starts Lean only the first time that it sees an installation."""
+    lean = shutil.which("lean", path=root / "bin")
+    if not lean or not _core(root).exists():
+        raise NoLean(f"{root} is not a whole installation of Lean 4.", GET_LEAN)
+    key = digest(str(root), [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, (lean, _core(root)))])
+    if not (banner := recall("toolchains", key)):
+        remember("toolchains", key, banner := _output([lean, "--version"], root))
+    version, githash = re.search(r"version ([^\s,]+)", banner), re.search(r"commit (\w+)", banner)
+    if not version:
+        raise NoLean(f"{lean} does not say which version of Lean it is.", GET_LEAN)
+    return Toolchain(root, version[1], githash[1] if githash else "")
+
+
+def _output(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str] | None = None) -> str:
+    environment = {**os.environ, **(variables or {})}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        raise NoLean(f"`{' '.join(map(str, command))}` failed: {done.stderr.strip()}")
+    return done.stdout.strip()

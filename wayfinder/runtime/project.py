@@ -1,0 +1,64 @@
+"""Finds a file's project, and all that the project would elaborate the file with."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from wayfinder.runtime import lake
+from wayfinder.runtime.toolchain import LeanFile, Toolchain, find_toolchain
+from wayfinder.settings import Settings
+
+# What `lean` itself calls a file outside any package. No file can be imported under this name.
+LONE_MODULE = "_stdin"
+BUILD_FOLDER = (".lake", "build", "lib", "lean")
+
+
+def lake_root(folder: Path) -> Path | None:
+    """The Lake project that holds `folder`. A fetched dependency belongs to the project that fetched it."""
+    for candidate in (folder, *folder.parents):
+        if ".lake" not in candidate.parts and any((candidate / name).is_file() for name in lake.LAKEFILES):
+            return candidate
+    return None
+
+
+def project_toolchain(folder: Path, offline: bool) -> Toolchain:
+    """The Lean that files in `folder` are elaborated with."""
+    if not (root := lake_root(folder)):
+        return find_toolchain(folder, offline)
+    pin = root / "lean-toolchain"
+    pinned = pin.read_text(encoding="utf-8-sig", errors="replace").strip() if pin.is_file() else None
+    return find_toolchain(root, offline, wanted=os.environ.get("ELAN_TOOLCHAIN") or pinned)
+
+
+def lean_file(path: Path, settings: Settings, folder: Path | None = None) -> LeanFile:
+    """Builds the stale imports of the user's own package on the way. `folder` lends its project to a file elsewhere."""
+    path = path.resolve()
+    folder = folder.resolve() if folder else path.parent
+    toolchain = project_toolchain(folder, settings.offline)
+    if root := lake_root(folder):
+        workspace = lake.open_workspace(root, toolchain, settings.offline)
+        setup = workspace.setup_file(path)
+        compiled, sources = _folders(workspace.lean_path), _folders(workspace.source_path)
+    else:
+        setup = {}
+        compiled, sources = _folders(os.environ.get("LEAN_PATH", "")), _folders(os.environ.get("LEAN_SRC_PATH", ""))
+        sources += [entry.parents[3] for entry in compiled if entry.parts[-4:] == BUILD_FOLDER]
+    return LeanFile(
+        path,
+        setup.get("name", LONE_MODULE),
+        toolchain,
+        root or folder,
+        search_path=tuple(entry for entry in compiled if entry != toolchain.root / "lib" / "lean"),
+        source_path=tuple(dict.fromkeys([*sources, toolchain.root / "src" / "lean"])),
+        setup=setup,
+    )
+
+
+def find_module(module: str, folders: Iterable[Path], suffix: str = ".lean") -> Path | None:
+    """The module's file in the first of `folders` that has it."""
+    relative = module.replace("«", "").replace("»", "").replace(".", "/") + suffix
+    return next((folder / relative for folder in folders if (folder / relative).is_file()), None)
+
+
+def _folders(variable: str) -> list[Path]:
+    return [Path(entry).resolve() for entry in variable.split(os.pathsep) if entry]
