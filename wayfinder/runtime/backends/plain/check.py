@@ -1,0 +1,139 @@
+"""The final check without the worker: plain `lean` elaborates the text, and is asked for types and axioms."""
+
+import hashlib
+import json
+import re
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.backends.base import Elaboration, Message, Position, Reliance
+from wayfinder.runtime.backends.plain.holes import unexamined
+from wayfinder.runtime.backends.plain.outline import Outline
+from wayfinder.runtime.backends.plain.reliance import PRINT_AXIOMS, Questions, axioms_in, is_plain, trace
+from wayfinder.runtime.backends.plain.rewrite import Lines, Rewrite, Said, by_line
+from wayfinder.runtime.process import Process, ProcessDied
+from wayfinder.runtime.toolchain import LeanFile
+
+PRINT_TYPE = "set_option pp.all true in set_option pp.maxSteps 1000000 in #check @"
+
+
+def check(
+    file: LeanFile, text: str, fills: Sequence[tuple[Position, Position]], megabytes: int, seconds: float
+) -> Elaboration:
+    """Only declarations with a hole or a fill have their types given: no other's can change unless theirs does."""
+    outline, lines = Outline(text), Lines(text)
+    spans = [(lines.offset(start), lines.offset(end)) for start, end in fills]
+    commands = {span: command for span in [*outline.holes, *spans] if (command := outline.command_at(span[0]))}
+    filled = {commands[span] for span in spans if span in commands}
+    # Nothing depends on the type of an `example`, so one with no fill needs no twin.
+    asked = {
+        each: Questions(outline, each) for each in set(commands.values()) if each in filled or each.keyword != "example"
+    }
+    for command, questions in asked.items():
+        if questions.name and command.keyword != "example":
+            questions.ask(f"{PRINT_TYPE}_root_.{questions.name}")
+        if questions.name and command in filled:
+            questions.ask(f"{PRINT_AXIOMS}_root_.{questions.name}")
+    copy = Rewrite(text, {splice for each in asked.values() for splice in (*each.splices, each.splice)})
+    messages = elaborate(file, copy.text, megabytes, seconds)
+    answers = by_line(messages)
+
+    def reported(severity: str) -> tuple[Message, ...]:
+        places = ((copy.origin(said.at), said.text) for said in messages if said.severity == severity)
+        return tuple(Message(lines.position(offset), text) for offset, text in places if offset is not None)
+
+    errors = reported("error")
+    if errors and lines.offset(errors[0].start) < outline.header_end:
+        raise WayfinderError(
+            f"{file.path}: its imports cannot be loaded: {errors[0].text}",
+            "Build them with `lake build`, or, outside a Lake project, put them on LEAN_PATH.",
+        )
+    types = {
+        questions.name: _digest(answer)
+        for questions in asked.values()
+        if questions.name and (answer := questions.answer(f"{PRINT_TYPE}_root_.{questions.name}", copy, answers))
+    }
+    clean = {
+        command
+        for command in filled
+        if is_plain(outline, command)
+        and axioms_in(asked[command].answer(f"{PRINT_AXIOMS}_root_.{asked[command].name}", copy, answers)) == set()
+    }
+    reliance = {span: Reliance() for span in spans if commands.get(span) in clean}
+    if doubtful := [span for span in spans if span in commands and span not in reliance]:
+        reliance |= trace(outline, doubtful, lambda marked: elaborate(file, marked, megabytes, seconds))
+    return Elaboration(
+        holes=tuple(unexamined(outline, lines, span) for span in outline.holes),
+        errors=errors,
+        warnings=reported("warning"),
+        types=types,
+        reliance={lines.position(start): found for (start, _), found in reliance.items()},
+    )
+
+
+def elaborate(file: LeanFile, text: str, megabytes: int, seconds: float) -> list[Said]:
+    """All that `lean` says of a text that stands in for the file."""
+    with tempfile.TemporaryDirectory() as scratch:
+        command: list[str | Path] = [file.toolchain.program("lean"), "--json", "--stdin", *_setup(file, Path(scratch))]
+        lean = _Lean([*command, file.path], file.root, file.toolchain.environment(file.search_path), megabytes)
+        deadline, messages = time.monotonic() + seconds, []
+        try:
+            lean.send_all(text.encode(errors="surrogateescape"))
+            while True:
+                if (line := lean.receive(deadline)).startswith(b"{"):
+                    said = json.loads(line.decode(errors="replace"))
+                    messages.append(Said(Position(**said["pos"]), said["severity"], said["data"]))
+        except ProcessDied as death:
+            if lean.status != any(said.severity == "error" for said in messages) or not lean.finished:
+                raise WayfinderError(f"{file.path}: {death}") from None
+            return messages
+        finally:
+            lean.kill()
+
+
+class _Lean(Process):
+    def send_all(self, data: bytes) -> None:
+        self.send(data)
+        self._child.stdin.close()
+
+    @property
+    def status(self) -> int:
+        return self._child.returncode
+
+    @property
+    def finished(self) -> bool:
+        """Lean also ends with status 1 when it gives up, but then it says why."""
+        return not any(
+            re.search(rb"INTERNAL PANIC|out of memory|uncaught exception", line) for line in self._complaints
+        )
+
+
+def _setup(file: LeanFile, scratch: Path) -> list[str | Path]:
+    """Older Lakes describe a file's set-up in a form that `lean` does not take as it is."""
+    if "paths" in file.setup:
+        paths = file.setup["paths"]
+        return [
+            *option_flags(file, "-D"),
+            *(f"--load-dynlib={path}" for path in paths.get("loadDynlibPaths", ())),
+            *(f"--plugin={path}" for path in paths.get("pluginPaths", ())),
+        ]
+    if not file.setup:
+        return []
+    (path := scratch / "setup.json").write_text(json.dumps(dict(file.setup)), encoding="utf-8")
+    return ["--setup", path]
+
+
+def option_flags(file: LeanFile, prefix: str) -> list[str]:
+    options = file.setup.get("options") or file.setup.get("setupOptions") or {}
+    return [
+        f"{prefix}{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in options.items()
+    ]
+
+
+def _digest(printed_type: str) -> str:
+    if "sorryAx" in printed_type:  # Each `sorry` is labelled with its position, which an edit above it moves.
+        printed_type = re.sub(r"\d", "", printed_type)
+    return hashlib.sha256("".join(printed_type.split()).encode()).hexdigest()[:16]

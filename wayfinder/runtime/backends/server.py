@@ -1,0 +1,210 @@
+"""The backend that needs nothing compiled: it tries tactics by editing a document in Lean's language server."""
+
+import re
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.backends.base import Elaboration, Hole, Outcome, Position, State
+from wayfinder.runtime.backends.lsp import Document
+from wayfinder.runtime.backends.plain.check import check
+from wayfinder.runtime.backends.plain.goals import (
+    Constant,
+    has_metavariable,
+    names_in,
+    read_constant,
+    read_goal,
+    split_goals,
+    without_case,
+)
+from wayfinder.runtime.backends.plain.holes import Found, find_holes
+from wayfinder.runtime.backends.plain.outline import NAME, Outline
+from wayfinder.runtime.backends.plain.rewrite import Said, by_line
+from wayfinder.runtime.backends.scripts import Stage, stages
+from wayfinder.runtime.backends.worker import LOAD_LIMIT
+from wayfinder.runtime.process import ProcessDied
+from wayfinder.runtime.toolchain import LeanFile
+from wayfinder.settings import Settings
+
+PRINT = "set_option pp.fieldNotation false in #print "
+
+
+class Server:
+    needs_explicit_goals = False
+
+    def __init__(self, file: LeanFile, settings: Settings) -> None:
+        self._file = file
+        self._settings = settings
+        self._document: Document | None = None
+        self._outline = Outline("")
+        self._load_seconds = 0.0
+        self._found: dict[Hole, Found] = {}
+        self._stage: Stage | None = None
+        self._constants: dict[str, Constant] = {}
+        self._overhead = 0.0  # seconds that an attempt takes at this hole when its tactic takes none
+        self._replay: dict[State, float] = {}  # seconds that the steps to a state took
+        self.reloading = 0.0
+
+    def load(self, text: str) -> Elaboration:
+        self.close()
+        started = time.monotonic()
+        self._outline = Outline(text)
+        with ThreadPoolExecutor(1) as pool:
+            plain = pool.submit(check, self._file, text, (), self._settings.memory, LOAD_LIMIT)
+            found = find_holes(self._outline, self._elaborate, self.needs_explicit_goals)
+            elaboration = plain.result()
+        self._load_seconds = time.monotonic() - started
+        holes = []
+        for each in found:
+            failed = any(each.hole.command[0] <= error.start <= each.hole.command[1] for error in elaboration.errors)
+            unreached = None if each.goals or failed else "no goal reaches it"
+            holes.append(replace(each.hole, skipped=each.hole.skipped or unreached))
+        self._found = dict(zip(holes, found, strict=True))
+        return replace(elaboration, holes=tuple(holes), imports=self._imports())
+
+    def states(self, hole: Hole) -> tuple[State, ...]:
+        if goals := self._found[hole].goals:
+            self._enter(hole)
+        return tuple(State(hole, root, (), (read_goal(goal, self._constants),)) for root, goal in enumerate(goals))
+
+    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False) -> Outcome:
+        if refusal := _refusal(state, tactic):
+            return Outcome(0.0, error=refusal)
+        stage = self._enter(state.hole)
+        return self._attempt(stage, state, tactic, seconds, finishing)
+
+    def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:
+        samples = [f"example : True := by first | exact True.intro | ({' '.join(each.split())})" for each in tactics]
+        first, messages = self._commands(self._enter(hole), samples)
+        errors = by_line(messages, "error")
+        return frozenset(tactic for line, tactic in enumerate(tactics, first) if line not in errors)
+
+    def ask(self, state: State, question: str, seconds: float = 0.0, **arguments: Any) -> None:
+        return None
+
+    def check(self, text: str, fills: Sequence[tuple[Position, Position]]) -> Elaboration:
+        # No proof took longer than the search for it; the rest is slack for a busy machine.
+        limit = 60 + 4 * self._load_seconds + 2 * self._settings.timeout * len(fills) if self._found else LOAD_LIMIT
+        return check(self._file, text, fills, self._settings.memory, limit)
+
+    def close(self) -> None:
+        if self._document:
+            self._document.kill()
+        self._document = self._stage = None
+
+    def _attempt(self, stage: Stage, state: State, tactic: str, seconds: float, finishing: bool) -> Outcome:
+        assert self._document
+        cases = [read_goal(goal, {}).case for goal in self._found[state.hole].goals]
+        case = cases[state.root] if len(cases) > 1 else None
+        if case and (cases.count(case) > 1 or not re.fullmatch(NAME, case)):
+            case = None
+        copies = 1 if case else len(cases)  # Goals that no name tells apart must all be closed by one tactic.
+        script = stage.script(state, tactic, finishing or copies > 1, case)
+        fallback = stage.script(state, "skip", True, case).text
+        started = time.monotonic()
+        try:
+            said = self._document.attempt(script.text, seconds + self._overhead + self._replay.get(state, 0), fallback)
+        except ProcessDied as death:
+            self.close()
+            return Outcome(time.monotonic() - started, error=str(death), timed_out=True)
+        except BaseException:  # After an interrupt, the answer that is still to come would be taken for the next.
+            self.close()
+            raise
+        elapsed = time.monotonic() - started
+        if said is None:
+            return Outcome(elapsed, error="it ran out of time", timed_out=True)
+        answers = by_line(said)
+        error = next((each.text for each in said if each.severity == "error" and each.at.line in script.lines), None)
+        if error or answers.get(script.report + 1, "").split() != ["ok"] * copies:
+            return Outcome(elapsed, error=error or "it did not close the goal")
+        warned = any(each.severity == "warning" and each.at.line in script.tactic for each in said)
+        outcome = self._outcome(state, tactic, elapsed, split_goals(answers.get(script.report, "")), warned)
+        self._replay.update(dict.fromkeys(outcome.states, elapsed))
+        return outcome
+
+    def _outcome(self, state: State, tactic: str, seconds: float, left: list[str], warned: bool) -> Outcome:
+        coupled = len(left) > 1 and any(map(has_metavariable, left))
+        goals = [read_goal(goal, self._constants) for goal in left]
+        return Outcome(seconds, state.after(tactic, goals, coupled), warned=warned)
+
+    def _enter(self, hole: Hole) -> Stage:
+        """Brings the document to a hole. No hole is charged for this, which is loading."""
+        if self._stage is None or self._stage.hole != hole:
+            started = time.monotonic()
+            *shorter, whole = stages(self._outline, hole)
+            self._learn(whole, self._found[hole].constants)
+            stage = next((each for each in shorter if self._shows_goals(each)), whole)
+            idle = State(hole, 0, (), ())
+            self._elaborate(stage.script(idle, "skip", True).text)
+            timed = time.monotonic()
+            self._elaborate(stage.script(idle, "skip; skip", True).text)
+            self._stage, self._overhead, self._replay = stage, time.monotonic() - timed, {}
+            self.reloading += time.monotonic() - started
+        return self._stage
+
+    def _shows_goals(self, stage: Stage) -> bool:
+        script = stage.script(State(stage.hole, 0, (), ()), "skip", False)
+        shown = split_goals(by_line(self._elaborate(script.text)).get(script.report, ""))
+        return "\n\n".join(map(without_case, shown)) == stage.hole.goal
+
+    def _learn(self, stage: Stage, goals: str) -> None:
+        """Asks Lean about the constants in the goals, and then about those that unfolding the user's would show."""
+        self._constants = {}
+        names = names_in(goals)
+        for _ in range(2):
+            first, messages = self._commands(stage, [PRINT + name for name in names])
+            answers = by_line(messages)
+            for line, name in enumerate(names, first):
+                if constant := read_constant(name, answers.get(line, ""), own=False):
+                    self._constants[name] = replace(constant, own=constant.can_unfold and self._is_own(line))
+            values = " ".join(each.value for each in self._constants.values() if each.own)
+            names = [name for name in names_in(values) if name not in self._constants and not _is_plumbing(name)]
+            if not names:
+                break
+
+    def _is_own(self, line: int) -> bool:
+        assert self._document
+        source = self._document.definition(Position(line, len(PRINT)), LOAD_LIMIT)
+        return not (source and source.resolve().is_relative_to(self._file.toolchain.root.resolve()))
+
+    def _commands(self, stage: Stage, commands: list[str]) -> tuple[int, list[Said]]:
+        """Runs commands, one a line, in place of the hole's own. Gives the first one's line too."""
+        return stage.earlier.count("\n") + 2, self._elaborate("\n".join([stage.earlier, *commands]))
+
+    def _elaborate(self, text: str) -> list[Said]:
+        try:
+            self._document = self._document or Document(self._file, self._settings)
+            return self._document.elaborate(text, LOAD_LIMIT)
+        except ProcessDied as death:
+            self.close()
+            raise WayfinderError(f"{self._file.path}: {death}") from None
+
+    def _imports(self) -> tuple[str, ...]:
+        folders = [*self._file.source_path, self._file.toolchain.root / "src" / "lean"]
+        roots = {folder.resolve() for folder in folders}
+
+        def module(source: Path) -> str | None:
+            root = next((folder for folder in source.parents if folder in roots), None)
+            return ".".join(source.relative_to(root).with_suffix("").parts) if root else None
+
+        return tuple(filter(None, map(module, self._document.imported if self._document else ())))
+
+
+def _is_plumbing(name: str) -> bool:
+    return bool(re.search(r"\._|match_\d|[rR]ecOn|casesOn|WellFounded|^inst", name))
+
+
+def _refusal(state: State, tactic: str) -> str | None:
+    """Lean would let these pass here. The final check would not, but by then the search would have stopped."""
+    own = f".{state.hole.declaration}"
+    locals_ = {local.name for goal in state.goals for local in goal.locals}
+    for name in re.findall(NAME, tactic):
+        if name in ("sorry", "admit", "stop", "apply?", "try?"):
+            return f"`{name}` can close a goal without proving it"
+        if state.hole.declaration and own.endswith(f".{name}") and name not in locals_ and not tactic.startswith(name):
+            return "it cites the declaration that it is in"
+    return None
