@@ -8,6 +8,7 @@ from pathlib import Path
 class Settings:
     timeout: float = 10.0  # seconds of search for one hole
     jobs: int | None = None  # None fits the cores and the free memory
+    cluster: str | None = None  # a Dask scheduler's address; never from a project's file, since goals are sent there
     memory: int = 8192  # megabytes of private memory for one Lean process
     offline: bool = False
     allow_conditional: bool = False

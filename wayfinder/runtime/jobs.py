@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import platform
 import queue
 import signal
 import subprocess
@@ -9,8 +10,9 @@ import sys
 import threading
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import psutil
@@ -152,8 +154,27 @@ def default_jobs() -> int:
     return max(1, min(cores, psutil.virtual_memory().available // JOB_MEMORY))
 
 
-def open_lanes(jobs: int | None, own: bool = False) -> list[Lane]:
-    """Lanes cost nothing until they are called. With `own`, the first is this process."""
+def run_as_if_in(
+    folder: Path, variables: Mapping[str, str | None], function: Callable[..., Value], *arguments: Any
+) -> Value:
+    """Gives a lane on another machine its caller's folder and variables, then runs the job."""
+    if not folder.is_dir():
+        raise WayfinderError(f"{platform.node()} has no {folder}.", "Put the project at the same path on each machine.")
+    os.chdir(folder)
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+    return function(*arguments)
+
+
+def open_lanes(jobs: int | None, own: bool = False, cluster: str | None = None) -> list[Lane]:
+    """Lanes cost nothing until they are called. With `own`, the first is this process, unless they are a cluster's."""
+    if cluster:
+        from wayfinder.runtime.cluster import cluster_lanes
+
+        return cluster_lanes(cluster, jobs)
     return [OwnLane() if own and index == 0 else ProcessLane() for index in range(jobs or default_jobs())]
 
 
@@ -167,7 +188,7 @@ def closing_lanes(lanes: Sequence[Lane]) -> Iterator[Sequence[Lane]]:
 
 
 def run_jobs(
-    function: Callable[[Item], Value], items: Iterable[Item], jobs: int | None = None
+    function: Callable[[Item], Value], items: Iterable[Item], jobs: int | None = None, cluster: str | None = None
 ) -> Iterator[tuple[Item, Value | WayfinderError]]:
     """Yields each item with `function(item)`, or with the `WayfinderError` that it met, as they finish.
 
@@ -188,7 +209,7 @@ def run_jobs(
                 except Exception as error:
                     finished.put((item, error))
 
-    with closing_lanes(open_lanes(jobs)) as lanes:
+    with closing_lanes(open_lanes(jobs, cluster=cluster)) as lanes:
         for lane in lanes:
             threading.Thread(target=work, args=(lane,), daemon=True).start()
         for _ in range(count):
