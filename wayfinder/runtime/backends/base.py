@@ -92,6 +92,7 @@ class Outcome:
     seconds: float
     states: tuple[State, ...] = ()
     error: str | None = None
+    error_at: int | None = None  # extra: the character of the tactic that the error points at
     timed_out: bool = False  # also when Lean died, or had to be killed
     reliance: Reliance = field(default_factory=Reliance)  # extra: what the term that it built rests on
     warned: bool = False  # the tactic drew a warning of its own

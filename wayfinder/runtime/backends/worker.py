@@ -26,6 +26,7 @@ class Worker:
         self._program = build(file.toolchain, "Worker")
         self._process: Process | None = None
         self._text = ""
+        self._loaded = False
         self._load_seconds = 0.0
         self._holes: dict[Hole, int] = {}
         self._entered: Hole | None = None
@@ -34,14 +35,15 @@ class Worker:
         self.reloading = 0.0
 
     def load(self, text: str) -> Elaboration:
-        self.close()
-        self._text = text
-        elaboration = self._start()
+        self._text, self._loaded, self._entered = text, False, None
+        elaboration = self._load()
         self._holes = {hole: index for index, hole in enumerate(elaboration.holes)}
         return elaboration
 
     def states(self, hole: Hole) -> tuple[State, ...]:
-        self._revive()
+        if not self._loaded:
+            self._load()
+            self.reloading += self._load_seconds
         if self._entered != hole:
             try:
                 goals = self._request(QUESTION_LIMIT, op="enter", hole=self._holes[hole])
@@ -55,7 +57,8 @@ class Worker:
     def run(self, state: State, tactic: str, seconds: float, finishing: bool = False) -> Outcome:
         reply, elapsed = self._at(state, seconds, op="run", tactic=tactic, finishing=finishing)
         if "error" in reply:
-            return Outcome(elapsed, error=reply["error"], timed_out=reply.get("timed_out", False))
+            at = len(tactic.encode()[:byte].decode(errors="ignore")) if (byte := reply.get("byte")) else None
+            return Outcome(elapsed, error=reply["error"], error_at=at, timed_out=reply.get("timed_out", False))
         value = reply["value"]
         states = state.after(tactic, [_goal(goal) for goal in value["goals"]], value["coupled"])
         self._handles.update(zip(states, value["states"], strict=True))
@@ -69,44 +72,42 @@ class Worker:
         return self._at(state, seconds, op="ask", question=question, arguments=arguments)[0].get("value")
 
     def check(self, text: str, fills: Sequence[tuple[Position, Position]]) -> Elaboration:
-        self._revive()
         # No proof took longer than the search for it; the rest is slack for a busy machine.
-        limit = 60 + 4 * self._load_seconds + 2 * self._settings.timeout * len(fills)
-        try:
-            return _elaboration(self._request(limit, op="check", path=str(self._file.path), text=text, fills=fills))
-        except ProcessDied as death:
-            raise WayfinderError(f"{self._file.path}: {death}") from None
+        limit = 60 + 4 * (self._load_seconds or LOAD_LIMIT) + 2 * self._settings.timeout * len(fills)
+        return self._elaborate(limit, op="check", text=text, fills=fills)
 
     def close(self) -> None:
         if self._process:
             self._process.kill()
-        self._process = self._entered = None
+        self._process, self._loaded, self._entered = None, False, None
 
-    def _start(self) -> Elaboration:
-        file = self._file
+    def _load(self) -> Elaboration:
         started = time.monotonic()
-        environment = file.toolchain.environment(file.search_path)
-        self._process = Process([self._program], file.root, environment, self._settings.memory)
-        setup = dict(file.setup) or None
+        elaboration = self._elaborate(LOAD_LIMIT, op="load", text=self._text)
+        self._loaded, self._load_seconds = True, time.monotonic() - started
+        return elaboration
+
+    def _elaborate(self, limit: float, **request: Any) -> Elaboration:
+        file = self._file
+        if not self._process:
+            environment = file.toolchain.environment(file.search_path)
+            self._process = Process([self._program], file.root, environment, self._settings.memory)
         try:
             reply = self._request(
-                LOAD_LIMIT, op="load", path=str(file.path), module=file.module, setup=setup, text=self._text
+                limit, path=str(file.path), module=file.module, setup=dict(file.setup) or None, **request
             )
         except ProcessDied as death:
             raise WayfinderError(f"{file.path}: {death}") from None
+        if "other_imports" in reply:
+            self.close()
+            return self._elaborate(limit, **request)
         if "import_errors" in reply:
             self.close()
             raise WayfinderError(
                 f"{file.path}: its imports cannot be loaded: {reply['import_errors'][0][1]}",
                 "Build them with `lake build`, or, outside a Lake project, put them on LEAN_PATH.",
             )
-        self._load_seconds = time.monotonic() - started
         return _elaboration(reply)
-
-    def _revive(self) -> None:
-        if self._process is None:
-            self._start()
-            self.reloading += self._load_seconds
 
     def _handle(self, state: State) -> int | None:
         """The worker's number for a state. One that it has lost is reached again by replaying its tactics."""

@@ -1,0 +1,87 @@
+import Holes
+import Goals
+/-! Runs one tactic under a clock, and applies the first stage of checking to what it did. -/
+open Lean Elab Meta Tactic
+
+namespace Wayfinder
+
+inductive Failure where
+  /-- `at?` is the byte of the tactic's text that Lean pointed at. -/
+  | error (message : String) (at? : Option Nat)
+  | timeout
+
+/-- Runs `action` until it ends or the clock cancels it. Code that ignores the cancel token needs a kill from outside. -/
+def Snapshot.within (snapshot : Snapshot) (milliseconds : Nat) (action : TacticM α) : IO (Except Failure α) := do
+  let token ← IO.CancelToken.new
+  let deadline := (← IO.monoMsNow) + milliseconds
+  discard <| IO.asTask (prio := .dedicated) do
+    while !(← token.isSet) && (← IO.monoMsNow) < deadline do IO.sleep 4
+    token.set
+  let (_, result) ← IO.FS.withIsolatedStreams (m := BaseIO) (snapshot.run action token).toBaseIO
+  let late ← token.isSet
+  token.set
+  match result with
+  | .ok value => return .ok value
+  | .error error =>
+    if late then return .error .timeout
+    -- Printing an error can take longer than the tactic did, and the search never reads one.
+    if error.isRuntime then return .error (.error "it hit a limit of Lean's" none)
+    return .error (.error "it failed" (error.getRef.getPos?.map (·.byteIdx)))
+
+def parseTactics (text : String) : CoreM (Except String Syntax) := do
+  let env ← getEnv
+  let input := Parser.mkInputContext text "<tactic>"
+  let context := { env, options := ← getOptions, currNamespace := ← getCurrNamespace, openDecls := ← getOpenDecls }
+  let parser := Parser.andthenFn Parser.whitespace Parser.Tactic.tacticSeq.fn
+  let state := parser.run input context (Parser.getTokenTable env) (Parser.mkParserState text)
+  if state.hasError || !input.atEnd state.pos then return .error "it does not parse"
+  return .ok state.stxStack.back
+
+structure Advance where
+  states : Array Snapshot
+  json : Json
+
+/-- The theorems that a term cites, looking through the auxiliary ones that tactics make. -/
+private partial def cited (term : Expr) : StateRefT NameSet MetaM Unit :=
+  term.getUsedConstants.forM fun name => do
+    if (← get).contains name then return
+    modify (·.insert name)
+    if (userName name).isInternalDetail then
+      if let .thmInfo info ← getConstInfo name then cited info.value
+
+private def hasMetavariable (goal : MVarId) : MetaM Bool := goal.withContext do
+  if (← instantiateMVars (← goal.getType)).hasExprMVar || !(← isProp (← goal.getType)) then return true
+  (← getLCtx).anyM fun decl => return (← instantiateMVars decl.type).hasExprMVar
+
+/-- `holes` are the file's open holes. With `finishing`, a tactic that leaves goals has failed. -/
+def attempt (text : String) (finishing : Bool) (holes : Array Position) : TacticM (Except String Advance) := do
+  let tactic ← match ← parseTactics text with
+    | .ok tactic => pure tactic
+    | .error why => return .error why
+  let before ← getGoals
+  let lctx := (← before.head!.getDecl).lctx
+  evalTactic tactic
+  Term.synthesizeSyntheticMVarsNoPostponing
+  let messages ← Core.getMessageLog
+  if messages.hasErrors then return .error "it failed"
+  let goals ← getUnsolvedGoals
+  if finishing && !goals.isEmpty then return .error "it leaves goals"
+  let terms ← assignedParts (before.toArray.map .mvar)
+  if terms.any (·.hasSorry) then return .error "it uses `sorry`"
+  if terms.any (·.hasAnyFVar fun id => (lctx.find? id).any (·.isAuxDecl)) then return .error "it cites the theorem itself"
+  if goals.isEmpty && terms.any (·.hasExprMVar) then return .error "it leaves a metavariable"
+  let owner := (← Term.getDeclName?).getD `example
+  let (_, reliance) ← (terms.forM (addTerm holes owner)).run {}
+  -- What a tactic hides in an auxiliary theorem is blamed on the declaration that it is proving.
+  if reliance.names.contains (userName owner).toString then return .error "it uses `sorry` or the declaration itself"
+  let (_, used) ← if goals.isEmpty then (terms.forM cited).run {} else pure ((), {})
+  let coupled ← goals.anyM (hasMetavariable ·)
+  let groups := if coupled then #[goals] else goals.toArray.map ([·])
+  return .ok {
+    states := ← groups.mapM (Snapshot.take ·)
+    json := json% {
+      goals: $(← goals.mapM (describeGoal ·)), coupled: $coupled, reliance: $reliance,
+      warned: $(messages.toArray.any (·.severity == .warning)),
+      used: $(used.toArray.map (toString <| userName ·)) } }
+
+end Wayfinder

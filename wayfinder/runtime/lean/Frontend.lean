@@ -1,0 +1,54 @@
+import Lean
+/-! Elaborates a file command by command, as `lean` would with the file's Lake set-up. -/
+open Lean Elab
+
+namespace Wayfinder
+
+/-- The point between two commands. -/
+structure Cursor where
+  parser : Parser.ModuleParserState
+  state : Command.State
+  commands : Array Syntax := #[]
+
+/--
+Imports what the header names, and gives the cursor at the first command with the header's messages.
+`setup` is the output of `lake setup-file`, or null. A process can import only once.
+-/
+unsafe def importHeader (input : Parser.InputContext) (module : Name) (setup : Json) : IO Cursor := do
+  let setup : ModuleSetup ← if setup.isNull then pure { name := module } else IO.ofExcept (fromJson? setup)
+  initSearchPath (← findSysroot)
+  enableInitializersExecution
+  setup.dynlibs.forM Lean.loadDynlib
+  let (header, parser, messages) ← Parser.parseHeader input
+  let header : HeaderSyntax := header
+  let options := setup.options.toOptions
+  let (env, messages) ← processHeaderCore header.startPos (setup.imports?.getD header.imports)
+    (setup.isModule || header.isModule) options messages input (trustLevel := 1024) (leakEnv := true)
+    (plugins := setup.plugins) (mainModule := setup.name) (package? := setup.package?) (arts := setup.importArts)
+  -- Without its imports a file knows none of their options, and the import error is the one to report.
+  let options ← if messages.hasErrors then pure options else Language.Lean.reparseOptions options
+  return { parser, state := Command.mkState env messages (Elab.async.set options false) }
+
+/-- The next command, and the cursor after it with only the parser's messages. -/
+def Cursor.parse (cursor : Cursor) (input : Parser.InputContext) : Syntax × Cursor :=
+  let scope := cursor.state.scopes.head!
+  let context := {
+    env := cursor.state.env, options := scope.opts, currNamespace := scope.currNamespace, openDecls := scope.openDecls }
+  let (command, parser, messages) := Parser.parseCommand input context cursor.parser {}
+  (command, { cursor with parser, state := { cursor.state with messages } })
+
+/-- Elaborates the command just parsed. The state that results has that command's messages and info trees. -/
+def Cursor.elaborate (cursor : Cursor) (input : Parser.InputContext) (command : Syntax) (trees : Bool) : IO Cursor := do
+  let state ← IO.mkRef { cursor.state with infoState := { enabled := trees }, traceState := {}, snapshotTasks := #[] }
+  let context : Command.Context := {
+    fileName := input.fileName, fileMap := input.fileMap, cmdPos := command.getPos?.getD 0
+    snap? := none, cancelTk? := none }
+  discard <| IO.FS.withIsolatedStreams (m := BaseIO) <|
+    (withLogging (Command.elabCommandTopLevel command cursor.commands) context state).toBaseIO
+  let state ← state.get
+  -- Some checks report from a task even when elaboration is not asynchronous.
+  let late := state.snapshotTasks.flatMap (·.get.getAll) |>.foldl (· ++ ·.diagnostics.msgLog) {}
+  let messages := cursor.state.messages ++ state.messages ++ late
+  return { cursor with state := { state with messages }, commands := cursor.commands.push command }
+
+end Wayfinder

@@ -1,0 +1,140 @@
+import Elaboration
+import Attempt
+import Refute
+import Questions
+/-!
+The worker's protocol: one JSON request a line in, one reply a line out. A reply starts with the
+protocol's name and version, since the user's code may print too. States are integer handles.
+-/
+open Lean Elab
+
+namespace Wayfinder
+
+def replyPrefix := "wayfinder-1 "
+
+structure Loaded where
+  text : String
+  beforeHoles : Pass
+  finished : Pass
+
+structure Session where
+  captures : IO.Ref (Array Capture)
+  /-- The header that was imported, and the pass just after it. -/
+  imported : IO.Ref (Option (HeaderSyntax × Pass))
+  loaded : IO.Ref (Option Loaded)
+  states : IO.Ref (Array Snapshot)
+
+private def field (request : Json) (α : Type) [FromJson α] (name : String) : IO α :=
+  IO.ofExcept (request.getObjValAs? α name)
+
+private def Session.file (session : Session) : IO Loaded := do
+  let some loaded ← session.loaded.get | throw <| .userError "no file is loaded"
+  return loaded
+
+private def Session.keep (session : Session) (states : Array Snapshot) : IO (Array Nat) :=
+  states.mapM fun state => session.states.modifyGet fun all => (all.size, all.push state)
+
+private def input (request : Json) : IO Parser.InputContext :=
+  return Parser.mkInputContext (← field request String "text") (← field request String "path")
+
+/-- The pass after the header, or the reply that says why there is none. A process can import only once. -/
+private unsafe def Session.start (session : Session) (request : Json) : IO (Except Json Pass) := do
+  let input ← input request
+  let (header, parser, messages) ← Parser.parseHeader input
+  let header : HeaderSyntax := header
+  if let some (imported, pass) ← session.imported.get then
+    unless imported.raw.structEq header.raw && !messages.hasErrors do return .error (json% {other_imports: true})
+    return .ok { pass with cursor.parser := parser }
+  let cursor ← importHeader input (← field request String "module").toName (request.getObjValD "setup")
+  let pass ← Pass.withMessages { cursor := { cursor with state.env := watchHoles cursor.state.env session.captures } }
+  if cursor.state.env.header.moduleNames.isEmpty && !pass.errors.isEmpty then
+    return .error (json% {import_errors: $(pass.errors)})
+  session.imported.set (some (header, pass))
+  return .ok pass
+
+private def load (session : Session) (request : Json) (start : Pass) : IO Json := do
+  let (finished, beforeHoles) ← start.finish (← input request) session.captures
+  session.loaded.set (some { text := ← field request String "text", beforeHoles, finished })
+  return finished.json
+
+/-- Elaborates an edited text. The commands above the loaded text's first hole are kept if they are the same. -/
+private def check (session : Session) (request : Json) (start : Pass) : IO Json := do
+  let input ← input request
+  let offset (place : Nat × Nat) := input.fileMap.ofPosition ⟨place.1, place.2⟩
+  let fills := (← field request (Array ((Nat × Nat) × Nat × Nat)) "fills").map fun (a, b) =>
+    (⟨offset a, offset b⟩ : Syntax.Range)
+  let text ← field request String "text"
+  let kept := (← session.loaded.get).bind fun loaded => do
+    let first := loaded.text.toFileMap.ofPosition (← loaded.finished.holes[0]?).start
+    guard (text.toUTF8.extract 0 first.byteIdx == loaded.text.toUTF8.extract 0 first.byteIdx)
+    guard (fills.all (first ≤ ·.start))
+    return loaded.beforeHoles
+  return (← (kept.getD start).finish input session.captures fills).1.json
+
+/-- The goals of a hole. The states of the hole before are dropped. -/
+private def enter (session : Session) (request : Json) : IO Json := do
+  let some hole := (← session.file).finished.holes[← field request Nat "hole"]? | throw <| .userError "no such hole"
+  session.states.set hole.goals
+  return toJson (← hole.goals.mapM fun state => state.runIO (describeGoal state.goals.head!))
+
+private def atState (session : Session) (request : Json) (action : Tactic.TacticM (Except String Json)) : IO Json := do
+  let some state := (← session.states.get)[← field request Nat "state"]? | throw <| .userError "no such state"
+  match ← state.within (← field request Nat "milliseconds") action with
+  | .ok (.ok value) => return json% {value: $value}
+  | .ok (.error why) => return json% {error: $why}
+  | .error (.error why byte) => return json% {error: $why, byte: $byte}
+  | .error .timeout => return json% {error: "it ran out of time", timed_out: true}
+
+private def run (session : Session) (request : Json) : IO Json := do
+  let holes := (← session.file).finished.holes.map (·.start)
+  atState session request do
+    match ← attempt (← field request String "tactic") (← field request Bool "finishing") holes with
+    | .ok advance => return .ok <| advance.json.setObjVal! "states" (toJson (← session.keep advance.states))
+    | .error why => return .error why
+
+/-- What the project has registered for `try?` to run. -/
+private unsafe def registeredTactics (goal : MVarId) : MetaM (Array String) :=
+  (Tactic.Try.trySuggestionExtension.getState <$> getEnv) >>= (·.flatMapM fun entry => do
+    let generator ← evalConst Tactic.Try.TrySuggestionGenerator entry.name
+    (← generator goal (← Meta.Try.collect goal {})).mapM fun tactic => return (← PrettyPrinter.ppTactic tactic).pretty)
+
+private unsafe def ask (session : Session) (request : Json) : IO Json := atState session request do
+  let goal ← Tactic.getMainGoal
+  let arguments := request.getObjValD "arguments"
+  .ok <$> goal.withContext do
+    match ← field request String "question" with
+    | "parses" => toJson <$> (← field arguments (Array String) "tactics").filterM fun text =>
+        return (← parseTactics text).isOk
+    | "registered" => toJson <$> registeredTactics goal
+    | "refute" => toJson <$> refute goal (← field arguments Nat "draws")
+    | question => answer goal question arguments
+
+private unsafe def respond (session : Session) (line : String) : IO Json := do
+  let request ← IO.ofExcept (Json.parse line)
+  let afterHeader (next : Session → Json → Pass → IO Json) := do
+    match ← session.start request with
+    | .ok start => next session request start
+    | .error reply => pure reply
+  match ← field request String "op" with
+  | "load" => afterHeader load
+  | "check" => afterHeader check
+  | "enter" => enter session request
+  | "run" => run session request
+  | "ask" => ask session request
+  | op => throw <| .userError s!"unknown request {op}"
+
+end Wayfinder
+
+open Wayfinder in
+/-- Requests run in a task, so that the worker ends with its input even while a tactic hangs. -/
+unsafe def main : IO Unit := do
+  let session : Session := {
+    captures := ← IO.mkRef #[], imported := ← IO.mkRef none, loaded := ← IO.mkRef none, states := ← IO.mkRef #[] }
+  let (requests, replies) := (← IO.getStdin, ← IO.getStdout)
+  repeat
+    let line ← requests.getLine
+    if line.isEmpty then IO.Process.forceExit 0
+    discard <| IO.asTask do
+      let reply ← try respond session line catch error => pure (json% {fault: $(toString error)})
+      replies.putStr s!"\n{replyPrefix}{reply.compress}\n"
+      replies.flush
