@@ -1,0 +1,30 @@
+"""The time that a hole is charged for."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from wayfinder.runtime.backends.base import Backend
+
+
+class Clock:
+    """Loading is free: the model, the network, and the file again after Lean died."""
+
+    def __init__(self, backend: Backend, seconds: float) -> None:
+        self.limit = seconds
+        self._backend = backend
+        self._start = time.monotonic() - backend.reloading
+
+    @property
+    def spent(self) -> float:
+        return time.monotonic() - self._backend.reloading - self._start
+
+    @property
+    def left(self) -> float:
+        return self.limit - self.spent
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        before = self.spent
+        yield
+        self._start += self.spent - before

@@ -1,0 +1,80 @@
+"""Lays a proof out for the place where its hole stands."""
+
+import re
+from collections.abc import Sequence
+
+from wayfinder.runtime.backends.base import Hole
+from wayfinder.runtime.search.proof import is_simple
+from wayfinder.runtime.search.syntax import blank_comments, hang, indentation, outside_brackets
+
+WIDTH = 100
+_SEES_OTHER_GOALS = re.compile(r"\b(all_goals|any_goals|repeat|rotate_left|rotate_right|try|first|case|next)\b")
+_LEADING = re.compile(r" *(?:[·.] +)*")  # what may stand before the first tactic of a line
+
+
+def lay_out(tactics: str, hole: Hole, lines: Sequence[str]) -> str:
+    """The text that replaces the hole in a file of these lines. `tactics` start at column 0."""
+    before = lines[hole.start.line - 1][: hole.start.column]
+    after = blank_comments(lines[hole.end.line - 1][hole.end.column :]).strip()
+    above = " ".join(lines[max(0, hole.start.line - 3) : hole.start.line - 1])
+    lead = f"{blank_comments(above)} {before}".rstrip()
+    column = len(before)
+    if not hole.alone and _SEES_OTHER_GOALS.search(tactics):
+        tactics = f"· {hang(tactics, 2)}"
+    if hole.kind == "term":
+        opens = re.search(r"(:=|=>|↦|[(⟨,]|<\||\bfrom|\bexact)$", lead)
+        # `cases x` and the like would take in what follows a comma.
+        closes = not after or after[0] in ")⟩}" or (after[0] == "," and re.fullmatch(r"\w+( \[.*\])?", tactics))
+        if not (opens and closes):
+            return f"(by {_at(tactics, column + 4)})"
+        if _fits(tactics, column + 3) or after:
+            return f"by {_at(tactics, column + 3)}"
+        return "by" + _below(tactics, hole, lines)
+    starts_block = re.search(r"(\bby|\bdecreasing_by|=>)$", before.rstrip())
+    starts_line = _LEADING.fullmatch(before) and not lead.endswith("<;>") and column > 0
+    if is_simple(tactics) and _fits(tactics, column) and not (after.startswith("<;>") and "<;>" in tactics):
+        return tactics
+    if starts_block and not after:
+        return _below(tactics, hole, lines)
+    if (starts_line or starts_block) and (not after or after[0] in ")⟩}"):
+        return _at(tactics, column)
+    return f"({_at(tactics, column + 1)})"
+
+
+def _fits(tactics: str, column: int) -> bool:
+    return "\n" not in tactics and column + len(tactics) <= WIDTH
+
+
+def _below(tactics: str, hole: Hole, lines: Sequence[str]) -> str:
+    """On lines of their own, indented so that they neither end the block around them nor take in what follows it."""
+    first, last = hole.command[0].line, hole.command[1].line
+    line = lines[hole.start.line - 1]
+    following = next((other for other in lines[hole.end.line : last] if other.strip()), "")
+    if not re.search(r"\bby\b|\bcalc\b|\bwhere\b|=>", "\n".join(lines[first - 1 : hole.start.line - 1])):
+        line = lines[first - 1]  # the hole is the whole proof, and its line only continues the statement
+    leading = _LEADING.match(line)
+    column = max(leading.end() if leading else 0, indentation(following)) + 2
+    return "\n" + " " * column + _at(tactics, column)
+
+
+def _at(tactics: str, column: int) -> str:
+    return hang("\n".join(_wrapped(line, WIDTH - column) for line in tactics.split("\n")), column)
+
+
+def _wrapped(line: str, room: int) -> str:
+    """Breaks a long list of premises at its commas."""
+    lists = [found.end() for found in re.finditer(r" \[", line)]
+    if len(line) <= room or not lists or re.search(r"\bby\b|=>", line[: lists[0]]):
+        return line
+    leading = _LEADING.match(line)
+    indent = " " * ((leading.end() if leading else 0) + 2)
+    start = lists[0]
+    commas = outside_brackets(line[start : line.rfind("]")], ", ") or []
+    ends = [start + comma + 1 for comma in commas] + [len(line)]
+    rows = [line[: ends[0]]]
+    for begin, end in zip(ends, ends[1:], strict=False):
+        if len(rows[-1]) + end - begin > room:
+            rows.append(indent + line[begin + 1 : end])
+        else:
+            rows[-1] += line[begin:end]
+    return "\n".join(rows)

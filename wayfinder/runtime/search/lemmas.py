@@ -1,0 +1,80 @@
+"""Moves that use ranked premises: a few at a time for the closers, and one at a time for `exact`, `apply` and `rw`."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.search.names import Names
+
+if TYPE_CHECKING:
+    from wayfinder.runtime.premises.selector import Premise
+
+SIMP_SIZES = (2, 5, 12)
+GRIND_SIZES = (3, 8, 20)
+MOST = 8  # of each kind of move with one premise
+
+
+def with_sets(premises: Sequence["Premise"], names: Names, available: Collection[str], kind: str) -> Iterator[Move]:
+    """`simp` and `grind` with the first few premises, in several sizes."""
+    facts = ("*",) if names.facts else ()
+    unknown_to_simp = [premise for premise in premises if not premise.is_simp]
+    for rank, chosen in enumerate(_prefixes(unknown_to_simp, SIMP_SIZES)):
+        listed, evidence = _listed(chosen)
+        yield Move(f"simp {kind}", "simp", facts + listed, rank=rank, evidence=evidence)
+        if facts:
+            yield Move(f"simp_all {kind}", "simp_all", listed, rank=rank, evidence=evidence)
+    if "grind" in available:
+        for rank, chosen in enumerate(_prefixes(premises, GRIND_SIZES)):
+            listed, evidence = _listed(chosen)
+            yield Move(f"grind {kind}", "grind", listed, finishing=True, rank=rank, evidence=evidence)
+
+
+def one_at_a_time(premises: Sequence["Premise"], names: Names) -> Iterator[Move]:
+    counts: dict[str, int] = {}
+    for premise in premises:
+        for move in _uses(premise, names):
+            counts[move.kind] = rank = counts.get(move.kind, -1) + 1
+            if rank < MOST:
+                yield replace(move, rank=rank, evidence=premise.score)
+
+
+def _uses(premise: "Premise", names: Names) -> Iterator[Move]:
+    name, fits = premise.name, premise.fits
+    facts = ("*",) if names.facts else ()
+    if not premise.is_simp:
+        yield Move("simp one", "simp", (*facts, name))
+    if premise.is_definition:
+        return
+    applied = {"apply": name, "mp": f"{name}.mp", "mpr": f"{name}.mpr", "symm": f"Eq.symm ({name} ..)"}
+    if "exact" in fits:
+        for term in (applied[fit] for fit in applied if fit in fits):
+            yield Move("exact", f"apply {term} <;> assumption", finishing=True)
+    if "apply" in fits:
+        yield Move("apply", f"apply {name}")
+    if "symm" in fits:
+        yield Move("apply symm", f"symm\napply {name}")
+    for side in sorted(fits & {"mp", "mpr"}):
+        yield Move("apply side", f"apply ({name} ..).{side}")
+    if "rw" in fits:
+        yield Move("rw", "rw", (name,))
+    if "rw_back" in fits:
+        yield Move("rw back", "rw", (f"← {name}",))
+        yield Move("simp back", "simp", (*facts, f"← {name}"))
+    for fact in premise.rewrites[-2:]:
+        yield Move("rw at", "rw", (name,), f" at {names.written(fact)}")
+    for fact in premise.forward[-2:]:
+        yield Move("forward", f"have {names.fresh('h')[0]} := {name} {names.written(fact)}")
+    yield Move("simpa", f"simpa using {name}", finishing=True)
+
+
+def _prefixes(premises: Sequence["Premise"], sizes: Sequence[int]) -> list[Sequence["Premise"]]:
+    return [premises[:size] for size in sorted({min(size, len(premises)) for size in sizes}) if size]
+
+
+def _listed(premises: Sequence["Premise"]) -> tuple[tuple[str, ...], float]:
+    """Their names, and about the chance that one of them is of use."""
+    missed = 1.0
+    for premise in premises:
+        missed *= 1 - min(premise.score, 1.0)
+    return tuple(premise.name for premise in premises), 1 - missed

@@ -1,0 +1,148 @@
+"""Best-first search for the proof of one goal."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from wayfinder.banks import tactic_name
+from wayfinder.runtime.backends.base import Backend, Outcome, State
+from wayfinder.runtime.search.clock import Clock
+from wayfinder.runtime.search.closers import glance
+from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.search.supply import BASICS, REFUTE, Supply
+from wayfinder.runtime.search.tree import Edge, Node, select, update
+
+SLICE = 0.25  # seconds for a first try: successes are quick and failures slow
+LONGER = 5  # times the slice at each further try
+MAX_DEPTH = 14
+MAX_GOALS = 12  # that one move may leave
+DRAWS = 60  # of values, in looking for a counterexample
+FIRST = 1e9  # the worth of what is tried before anything is loaded
+
+
+class Policy(Protocol):
+    def worths(self, node: Node, moves: Sequence[Move]) -> list[float]: ...
+
+    def promise(self, edge: Edge) -> float: ...
+
+
+@dataclass(frozen=True)
+class Attempt:
+    node: Node
+    move: Move
+    outcome: Outcome
+    edge: Edge | None = None
+
+
+class Search:
+    """`prepare` loads what a search past the first glance needs. `usable` may refuse what a move rests on."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        state: State,
+        supply: Supply,
+        prepare: Callable[[], Policy],
+        clock: Clock,
+        usable: Callable[[Outcome], bool],
+    ) -> None:
+        self._backend, self._supply, self._prepare, self._clock, self.usable = backend, supply, prepare, clock, usable
+        self._policy: Policy | None = None
+        self._fresh: list[Edge] = []  # made before there was a policy to weigh them
+        self.attempts: list[Attempt] = []
+        self.root = Node(state)
+        self.nodes = {_key(state): self.root}
+        for move in glance(state.goals[0]):
+            self.root.offered.add(move.text)
+            self.root.offer(move, FIRST)
+        self.root.offer(BASICS, FIRST)
+        update(self.root)
+
+    def run(self, until: float = 0.0) -> None:
+        """Goes on until the root is proved or refuted, there is nothing left to try, or `until` seconds are left."""
+        while self._clock.left > until and (choice := select(self.root)):
+            node, move = choice
+            if move == REFUTE:
+                self.refute(node)
+            elif move.tactic:
+                self._try(node, move)
+            else:
+                self._expand(node, move)
+            update(node)
+
+    def refute(self, node: Node) -> None:
+        if len(node.state.goals) == 1 and REFUTE.kind not in node.offered:
+            node.offered.add(REFUTE.kind)
+            node.counterexample = self._backend.ask(node.state, "refute", SLICE / 2, draws=DRAWS)
+
+    def withdraw(self, unfit: Callable[[Edge], bool]) -> None:
+        """Takes these edges out of the tree, with every proof that goes through one."""
+        for node in self.nodes.values():
+            node.edges, node.proof = [edge for edge in node.edges if not unfit(edge)], None
+        for node in self.nodes.values():
+            node.worth = -1.0  # so that the update reaches the parents
+            update(node)
+
+    def _expand(self, node: Node, stage: Move) -> None:
+        if not self._policy:
+            with self._clock.stopped():
+                self._policy = self._prepare()
+            for edge in self._fresh:
+                self._weigh(edge)
+        started = self._clock.spent
+        moves = self._supply.moves(node, stage)
+        self._offer(node, moves)
+        self.attempts.append(Attempt(node, stage, Outcome(self._clock.spent - started)))
+
+    def _offer(self, node: Node, moves: Iterable[Move]) -> None:
+        assert self._policy
+        new = {move.text or move.kind: move for move in reversed(list(moves)) if move.text not in node.offered}
+        node.offered.update(text for text, move in new.items() if move.tactic)
+        chosen = list(reversed(new.values()))
+        for move, worth in zip(chosen, self._policy.worths(node, chosen), strict=True):
+            node.offer(move, worth)
+
+    def _try(self, node: Node, move: Move) -> None:
+        seconds = min(SLICE * LONGER**move.patience, self._clock.left)
+        # With several goals at once, closing the first is all that a finishing move is asked for.
+        alone = len(node.state.goals) == 1
+        outcome = self._backend.run(node.state, move.text, seconds, finishing=move.finishing and alone)
+        edge = self._grow(node, move, outcome) if not outcome.error and self.usable(outcome) else None
+        self.attempts.append(Attempt(node, move, outcome, edge))
+        if outcome.timed_out:
+            node.slow.add(tactic_name(move.tactic))
+            if outcome.seconds < seconds + 1:  # else Lean died or had to be killed
+                node.offer(replace(move, patience=move.patience + 1), 0.05 / (seconds * LONGER) / (1 + move.rank))
+        elif self._policy and len(move.premises) > 1 and (blamed := move.premise_at(outcome.error_at or -1)):
+            self._offer(node, [move.without(blamed)])
+
+    def _grow(self, node: Node, move: Move, outcome: Outcome) -> Edge | None:
+        keys = [_key(state) for state in outcome.states]
+        if len(keys) > MAX_GOALS or (keys and node.depth >= MAX_DEPTH):
+            return None
+        if any(key in self.nodes and self.nodes[key].reaches(node) for key in keys):
+            return None
+        edge = Edge(node, move, outcome)
+        for key, state in zip(keys, outcome.states, strict=True):
+            self.nodes.setdefault(key, Node(state, edge, slow=set(node.slow))).parents.append(edge)
+        edge.children = tuple(self.nodes[key] for key in keys)
+        node.edges.append(edge)
+        if self._policy:
+            self._weigh(edge)
+        else:
+            self._fresh.append(edge)
+        return edge
+
+    def _weigh(self, edge: Edge) -> None:
+        assert self._policy
+        if edge.children:
+            edge.promise = self._policy.promise(edge)
+        then = edge.move.then
+        for index, child in enumerate(edge.children):
+            following = then[index : index + 1] if len(then) == len(edge.children) else then
+            self._offer(child, [*following, *([BASICS] if child.origin is edge and not child.agenda else [])])
+            update(child)
+
+
+def _key(state: State) -> tuple[str, ...]:
+    return tuple(goal.text for goal in state.goals)

@@ -1,0 +1,159 @@
+"""From a hole to the text that replaces it."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, Outcome, Position, State
+from wayfinder.runtime.search.clock import Clock
+from wayfinder.runtime.search.layout import lay_out
+from wayfinder.runtime.search.loop import Policy, Search
+from wayfinder.runtime.search.order import FixedOrder
+from wayfinder.runtime.search.proof import Proof, is_simple
+from wayfinder.runtime.search.shorten import shorten
+from wayfinder.runtime.search.supply import Library, Supply
+from wayfinder.runtime.search.syntax import hang
+from wayfinder.runtime.toolchain import LeanFile
+from wayfinder.settings import Settings
+
+TIDYING = 1.5  # seconds at most for shortening a proof
+LEAST_TIDYING = 0.3  # and at least, even if the search used all its time
+SECOND_LOOK = 0.2  # the share of the time that goes to an unconditional proof, once there is a conditional one
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the search made of a hole. A proof here has passed the first stage of checking only."""
+
+    proof: str | None
+    seconds: float
+    reason: str | None = None
+    false: bool = False
+    exhausted: bool = False  # more time would not help
+    remark: str | None = None
+
+
+class Searcher:
+    """Searches the holes of one loaded file. `searches` are those for the last hole, one for each of its goals."""
+
+    def __init__(
+        self, file: LeanFile, text: str, backend: Backend, elaboration: Elaboration, settings: Settings
+    ) -> None:
+        self._backend, self._settings = backend, settings
+        self._lines = text.split("\n")
+        self._library = Library(file, text, backend, elaboration, settings)
+        self._closed: set[Position] = set()
+        self.searches: list[Search] = []
+
+    def prove(self, hole: Hole, seconds: float, rejected: Collection[str] = ()) -> Finding:
+        """`rejected` are proofs that the final check has refused."""
+        clock = Clock(self._backend, seconds)
+        self.searches = []
+        if not (states := self._backend.states(hole)):
+            return Finding(None, clock.spent, "an error above it keeps Lean from reaching it", exhausted=True)
+        proofs: list[str] = []
+        for state in states:
+            # A proof of several goals is one text, so any text that has been refused counts against each part.
+            refused = rejected if len(states) == 1 else ()
+            shared = next((proof for proof in proofs if self._closes(state, proof, clock.left)), None)
+            if not (proof := shared or self._prove_goal(state, clock, refused)):
+                return self._failure(self.searches[-1], clock)
+            proofs.append(proof)
+        if (text := lay_out(_for_all(proofs), hole, self._lines)) in rejected:
+            return Finding(None, clock.spent, "the only proof found does not pass the final check", exhausted=True)
+        return Finding(text, clock.spent, remark=self._remark(states[0], proofs[0]))
+
+    @cached_property
+    def _policy(self) -> Policy:
+        _ = self._library.premises, self._library.neighbours
+        return FixedOrder()
+
+    def _prove_goal(self, state: State, clock: Clock, rejected: Collection[str]) -> str | None:
+        supply = Supply(self._library, state)
+        search = Search(self._backend, state, supply, lambda: self._policy, clock, lambda outcome: not outcome.warned)
+        self.searches.append(search)
+        conditional, until = None, 0.0
+        while True:
+            search.run(until)
+            if not (top := search.root.proof):
+                return conditional
+            proof, outcome = self._tidy(search, clock)
+            if not outcome or lay_out(proof, state.hole, self._lines) in rejected:
+                search.withdraw(lambda edge, top=top: edge is top)  # type: ignore[misc]
+            elif self._is_unconditional(outcome):
+                self._closed.add(state.hole.start)
+                return proof
+            elif conditional:
+                return conditional
+            else:
+                conditional, until = proof, clock.left - SECOND_LOOK * clock.limit
+                search.usable = lambda outcome: not outcome.warned and self._is_unconditional(outcome)
+                search.withdraw(lambda edge: not self._is_unconditional(edge.outcome))
+
+    def _tidy(self, search: Search, clock: Clock) -> tuple[str, Outcome | None]:
+        """The shortened proof of a proved root, and the outcome of running it whole; None if that fails."""
+        root = search.root
+        assert root.proof
+        found = Proof.of(root)
+        if found.then:
+            whole = self._closes(root.state, found.text, max(clock.left, 0) + clock.spent + 1)
+        else:
+            whole = root.proof.outcome
+        if not whole:
+            return found.text, None
+        end = clock.spent + min(TIDYING, max(clock.left, LEAST_TIDYING))
+        limit = 0.05 + 2 * whole.seconds  # a shorter proof must not be much slower
+
+        def closes(state: State, text: str) -> Outcome | None:
+            outcome = self._closes(state, text, min(limit, end - clock.spent)) if clock.spent < end else None
+            return outcome if outcome and _rests_on_no_more(outcome, whole) else None
+
+        if (short := shorten(root, closes).text) != found.text and (
+            outcome := self._closes(root.state, short, 1 + 2 * limit)
+        ):
+            return short, outcome
+        return found.text, whole
+
+    def _closes(self, state: State, text: str, seconds: float) -> Outcome | None:
+        outcome = self._backend.run(state, text, seconds, finishing=True)
+        return None if outcome.error or outcome.states or outcome.warned else outcome
+
+    def _is_unconditional(self, outcome: Outcome) -> bool:
+        return outcome.reliance.holes <= self._closed and outcome.reliance.names <= set(self._settings.axioms)
+
+    def _failure(self, search: Search, clock: Clock) -> Finding:
+        search.refute(search.root)
+        if (values := search.root.counterexample) is not None:
+            reason = f"the goal is false for {', '.join(values)}" if values else "the goal is false"
+            return Finding(None, clock.spent, reason, false=True, exhausted=True)
+        if search.root.worth == 0:
+            return Finding(None, clock.spent, "every move was tried and none leads to a proof", exhausted=True)
+        return Finding(None, clock.spent, f"no proof in {clock.limit:g} s (--timeout raises the limit)")
+
+    def _remark(self, state: State, proof: str) -> str | None:
+        """Contradictory hypotheses are usual in one case of a proof, so only a whole proof is looked at."""
+        hole, goal = state.hole, state.goals[0]
+        above = self._lines[hole.command[0].line - 1 : hole.start.line]
+        head = "\n".join([*above[:-1], above[-1][: hole.start.column]])
+        if goal.target == "False" or not any(local.is_proof and not local.is_instance for local in goal.locals):
+            return None
+        if not re.search(r":=\s*(by\s*)?$", head) or len(re.findall(r"\bby\b", head)) > 1:
+            return None
+        for tactic in dict.fromkeys(["contradiction", "omega", proof]):
+            if self._closes(state, f"exfalso\n{tactic}", 0.1):
+                return "its hypotheses contradict each other, so the statement may not say what was meant"
+        return None
+
+
+def _rests_on_no_more(outcome: Outcome, other: Outcome) -> bool:
+    return outcome.reliance.holes <= other.reliance.holes and outcome.reliance.names <= other.reliance.names
+
+
+def _for_all(proofs: Sequence[str]) -> str:
+    """One tactic for a hole that several goals reach."""
+    if len(distinct := list(dict.fromkeys(proofs))) == 1:
+        return distinct[0]
+    if all(map(is_simple, distinct)):
+        return f"solve | {' | '.join(distinct)}"
+    return "solve" + "".join(f"\n| {hang(proof, 2)}" for proof in distinct)

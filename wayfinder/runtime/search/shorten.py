@@ -1,0 +1,78 @@
+"""Takes the needless steps and premises out of a proof. Lean runs each shorter form before it is kept."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from wayfinder.runtime.backends.base import Outcome, State
+from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.search.proof import Proof
+from wayfinder.runtime.search.syntax import NAME
+from wayfinder.runtime.search.tree import Node
+
+Closes = Callable[[State, str], Outcome | None]  # the outcome if the text closes the state, and if there is time to ask
+
+
+def shorten(node: Node, closes: Closes) -> Proof:
+    """From the leaves up, since a subgoal stays the same only while the steps above it do."""
+    assert node.proof
+    proof = Proof(node.proof.move, tuple(shorten(child, closes) for child in node.proof.children))
+    for form in _with_fewer_steps(proof):
+        if closes(node.state, form.text):
+            proof = form
+            break
+    if proof.move.premises:
+        proof = _with_fewer_premises(proof, node.state, closes)
+    return next((form for form in _plainer(proof) if closes(node.state, form.text)), proof)
+
+
+def _with_fewer_steps(proof: Proof) -> Iterator[Proof]:
+    if len(proof.then) == 1 and not proof.move.text.startswith("intro"):
+        yield proof.then[0]
+    elif len(leaves := [*dict.fromkeys(after.text for after in proof.then)]) > 1:
+        # One tactic for every case reads better than a bullet for each.
+        last = next(after for after in proof.then if after.text == max(leaves, key=len))
+        if not last.then and not last.move.naming and "\n" not in last.text:
+            yield replace(proof, then=(last,) * len(proof.then))
+
+
+def _with_fewer_premises(proof: Proof, state: State, closes: Closes) -> Proof:
+    def keeping(premises: Sequence[str]) -> Proof:
+        return replace(proof, move=replace(proof.move, premises=tuple(premises)))
+
+    kept = list(proof.move.premises)
+    if len(kept) > 2 and (outcome := closes(state, proof.text)) and outcome.used:
+        used = [premise for premise in kept if _is_used(premise, outcome.used)]
+        if len(used) < len(kept) and closes(state, keeping(used).text):
+            kept = used
+    size = max(1, len(kept) // 2)
+    while kept:  # drops runs of premises from the end, halving their length
+        for start in reversed(range(0, len(kept), size)):
+            if closes(state, keeping(fewer := kept[:start] + kept[start + size :]).text):
+                kept = fewer
+        if size == 1:
+            break
+        size //= 2
+    return keeping(kept)
+
+
+def _is_used(premise: str, used: Sequence[str]) -> bool:
+    name = NAME.search(premise)
+    return not name or any(f".{name[0].removeprefix('_root_.')}." in f".{other}." for other in used)
+
+
+def _plainer(proof: Proof) -> Iterator[Proof]:
+    move = proof.move
+    tactics = []
+    if (applied := move.tactic.removesuffix(" <;> assumption")) != move.tactic:
+        tactics = [applied.replace("apply", "exact", 1), applied]
+    elif " generalizing " in move.tactic:
+        tactics = [move.tactic.partition(" generalizing ")[0]]
+    elif move.tactic.startswith("simpa using "):
+        tactics = [move.tactic.replace("simpa using", "exact", 1)]
+    elif move.tactic == "rw" and len(proof.then) == 1:
+        after = proof.then[0]
+        if (after.move.tactic, after.move.location) == ("rw", move.location):
+            yield Proof(replace(move, premises=move.premises + after.move.premises), after.then)
+    yield from (replace(proof, move=replace(move, tactic=tactic)) for tactic in tactics)
+    if move.naming:
+        yield replace(proof, move=replace(move, naming=""))

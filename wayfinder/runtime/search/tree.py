@@ -1,0 +1,102 @@
+"""The and-or tree of a search. Equal goals share a node, so it is a graph; it never has a cycle."""
+
+import heapq
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from wayfinder.runtime.backends.base import Outcome, State
+from wayfinder.runtime.search.move import Move
+
+if TYPE_CHECKING:
+    from wayfinder.runtime.guide import Reading
+    from wayfinder.runtime.premises.selector import Premise
+
+_ARRIVALS = itertools.count()  # breaks ties between moves of equal worth in a repeatable way
+
+
+@dataclass(eq=False)
+class Node:
+    """A goal. Any one of its edges proves it."""
+
+    state: State
+    origin: "Edge | None" = None  # the first edge that led here
+    parents: list["Edge"] = field(default_factory=list)
+    edges: list["Edge"] = field(default_factory=list)
+    agenda: list[tuple[float, int, Move]] = field(default_factory=list)  # a heap
+    offered: set[str] = field(default_factory=set)
+    proof: "Edge | None" = None
+    counterexample: list[str] | None = None
+    worth: float = 0.0  # that of the best move on it or below it: chance of a proof for each second spent
+    premises: "list[Premise] | None" = None
+    reading: "Reading | None" = None
+    slow: set[str] = field(default_factory=set)  # tactics that ran out of time here or above
+
+    @property
+    def depth(self) -> int:
+        return len(self.state.path)
+
+    def offer(self, move: Move, worth: float) -> None:
+        heapq.heappush(self.agenda, (-worth, next(_ARRIVALS), move))
+
+    def lineage(self) -> Iterator["Node"]:
+        """This node and those that it came from, up to the root."""
+        yield self
+        if self.origin:
+            yield from self.origin.parent.lineage()
+
+    def reaches(self, other: "Node") -> bool:
+        seen, pending = {self}, [self]
+        while pending:
+            below = {child for edge in pending.pop().edges for child in edge.children} - seen
+            seen |= below
+            pending += below
+        return other in seen
+
+
+@dataclass(eq=False)
+class Edge:
+    """A move that worked. All of its children must be proved."""
+
+    parent: Node
+    move: Move
+    outcome: Outcome
+    children: tuple[Node, ...] = ()
+    promise: float = 1.0  # how much a move below it is worth to the parent
+
+    @property
+    def pending(self) -> Node | None:
+        """The child to work on. The others wait, since they are of no use unless this one is proved."""
+        return next((child for child in self.children if not child.proof), None)
+
+    @property
+    def worth(self) -> float:
+        if not (child := self.pending) or any(other.counterexample is not None for other in self.children):
+            return 0.0
+        # Each child that is proved takes away a part of the doubt.
+        waiting = sum(not other.proof for other in self.children)
+        return self.promise ** (0.5 + 0.5 * waiting / len(self.children)) * child.worth
+
+
+def select(root: Node) -> tuple[Node, Move] | None:
+    """Takes the move of most worth to the root off its agenda."""
+    node = root
+    while node.worth > 0:
+        best = max(node.edges, key=lambda edge: edge.worth, default=None)
+        if node.agenda and (best is None or -node.agenda[0][0] >= best.worth):
+            return node, heapq.heappop(node.agenda)[2]
+        assert best and best.pending
+        node = best.pending
+    return None
+
+
+def update(node: Node) -> None:
+    """Brings a node, and all above it, up to date with its agenda and edges."""
+    node.proof = node.proof or next((edge for edge in node.edges if not edge.pending), None)
+    own = -node.agenda[0][0] if node.agenda else 0.0
+    settled = node.proof or node.counterexample is not None
+    before, node.worth = node.worth, 0.0 if settled else max([own, *(edge.worth for edge in node.edges)])
+    if settled or node.worth != before:
+        for parent in dict.fromkeys(edge.parent for edge in node.parents):
+            update(parent)
