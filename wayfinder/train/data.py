@@ -18,6 +18,7 @@ from wayfinder.train.steps import Step
 UNKNOWN = -100  # a class that cross-entropy passes over
 RUN = 4  # consecutive steps that stay together, so that a batch holds some of each step's history
 RUNS_OF_A_MODULE = 4  # in one batch, so that the negatives for retrieval come from the same file
+PREMISES_OF_A_STEP = 2
 COMMON_SHARE = 0.004  # a premise that tactics use unasked in more steps than this needs no retrieving
 HALF_WAY_EFFORT = 6.0  # in steps
 
@@ -78,7 +79,7 @@ class Examples:
 
     def batch(self, rows: Sequence[int], random: np.random.Generator) -> Batch:
         place = {row: number for number, row in enumerate(rows)}
-        drawn = (self.wanted[row][random.integers(len(self.wanted[row]))] for row in rows if self.wanted[row])
+        drawn = (str(name) for row in rows for name in random.permutation(self.wanted[row])[:PREMISES_OF_A_STEP])
         premises = list(dict.fromkeys(drawn))
         history = torch.zeros(len(rows), len(rows))
         claims = torch.full((len(rows),), UNKNOWN)

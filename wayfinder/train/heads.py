@@ -1,5 +1,6 @@
 """Everything after pooling: gate, analyzer, decomposer, bridge, navigator and the retrieval projection."""
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -29,10 +30,6 @@ class Outputs(NamedTuple):
     critic: Tensor
 
 
-def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
-
-
 class Heads(nn.Module):
     output_names = Outputs._fields
 
@@ -40,17 +37,18 @@ class Heads(nn.Module):
         super().__init__()
         self.layout = layout
         embed, features, hidden = layout.embed_dim, layout.feature_dim, layout.navigator_dim
+        linear = partial(BitLinear, ternary=layout.ternary)
         self.norm = nn.LayerNorm(embed, elementwise_affine=False)  # encoders differ widely in scale
-        self.retrieval = nn.Linear(embed, layout.retrieval_dim)
-        self.gate = _perceptron(embed, 32, 1)
-        self.analyzer = nn.Linear(embed + SHAPE_SIZE, features)
+        self.retrieval = linear(embed, layout.retrieval_dim)
+        self.gate = nn.Sequential(linear(embed, 32), nn.ReLU(), nn.Linear(32, 1))
+        self.analyzer = linear(embed + SHAPE_SIZE, features)
         self.analyzer_sizes = [len(BANKS) * len(POSITIONS), len(layout.goal_anchors)]
-        self.analyzer_out = nn.Linear(features, sum(self.analyzer_sizes))
+        self.analyzer_out = linear(features, sum(self.analyzer_sizes))
         self.decomposer_sizes = [len(SIGNS), 1, layout.retrieval_dim]
-        self.decomposer = _perceptron(features, 128, sum(self.decomposer_sizes))
-        self.bridge = nn.Sequential(nn.LayerNorm(features + embed), nn.Linear(features + embed, layout.bridge_dim))
-        self.navigator_in = BitLinear(layout.bridge_dim, hidden, ternary=layout.ternary)
-        self.navigator_mid = BitLinear(hidden, hidden, ternary=layout.ternary)
+        self.decomposer = nn.Sequential(linear(features, 128), nn.ReLU(), linear(128, sum(self.decomposer_sizes)))
+        self.bridge = linear(features + embed, layout.bridge_dim)
+        self.navigator_in = linear(layout.bridge_dim, hidden)
+        self.navigator_mid = linear(hidden, hidden)
         self.navigator_sizes = [len(layout.banks) * len(SIGNS), len(layout.families), len(layout.step_anchors), 1, 1]
         self.navigator_out = nn.Linear(hidden, sum(self.navigator_sizes))
         named = [

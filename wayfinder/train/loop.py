@@ -5,13 +5,15 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.optim import Optimizer
 
 from wayfinder.errors import WayfinderError
@@ -22,8 +24,9 @@ from wayfinder.train.layers import BitLinear
 from wayfinder.train.model import Model
 from wayfinder.train.objective import Objective
 from wayfinder.train.recipe import Recipe
+from wayfinder.train.restore import load_any
 from wayfinder.train.run import Run
-from wayfinder.train.start import new_model, trained_model
+from wayfinder.train.start import new_model
 from wayfinder.train.steps import Step
 
 LOG_EVERY = 20
@@ -57,7 +60,7 @@ def train(
     learned, held_out = _split(steps, recipe)
     run = Run(out, _identity(learned, recipe, start, accelerator.num_processes))
     torch.manual_seed(recipe.seed)
-    model = (trained_model(start) if start else new_model(recipe, learned)).to(accelerator.device)
+    model = (load_any(start) if start else new_model(recipe, learned)).to(accelerator.device)
     model.encoder.requires_grad_(not recipe.frozen)
     objective = Objective(model, recipe.rename, _teacher(recipe, model)).to(accelerator.device)
     optimizers = _optimizers(objective, recipe)
@@ -70,6 +73,9 @@ def train(
     prepared, rows_of = accelerator.prepare(objective), _schedule(examples, recipe)
     in_bf16, losses = _uses_bf16(recipe, accelerator.device), defaultdict(list)
 
+    # On a CPU the fused attention's backward pass takes a third of a step; the plain one is several times quicker.
+    attention: Callable = partial(sdpa_kernel, SDPBackend.MATH) if accelerator.device.type == "cpu" else nullcontext
+
     late = False
     while run.step < recipe.steps and not late:
         turn = run.step * accelerator.num_processes + accelerator.process_index
@@ -77,7 +83,7 @@ def train(
         torch.manual_seed(int(random.integers(2**31)))
         objective.train()
         model.encoder.train(not recipe.frozen)
-        with torch.autocast(accelerator.device.type, torch.bfloat16, enabled=in_bf16):
+        with torch.autocast(accelerator.device.type, torch.bfloat16, enabled=in_bf16), attention():
             total, parts = prepared(examples.batch(rows_of(turn), random), random)
         accelerator.backward(total)
         _update(objective, optimizers, run.step / recipe.steps)
@@ -131,7 +137,7 @@ def _identity(steps: Sequence[Step], recipe: Recipe, start: Path | None, process
 def _teacher(recipe: Recipe, student: Model) -> Model | None:
     if not recipe.teacher:
         return None
-    teacher = trained_model(Path(recipe.teacher))
+    teacher = load_any(Path(recipe.teacher))
     if (teacher.layout.banks, teacher.layout.families) != (student.layout.banks, student.layout.families):
         raise WayfinderError(f"The teacher navigates other banks or families: {', '.join(teacher.layout.banks)}.")
     return teacher.to(student.heads.naming.device)

@@ -1,7 +1,6 @@
-"""The model that a run starts from: a new one, around any tier of encoder, or one that was trained before."""
+"""A new model, around any tier of encoder."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from transformers import AutoTokenizer, PreTrainedModel
 
@@ -11,21 +10,12 @@ from wayfinder.layout import Layout
 from wayfinder.tokens import Tokenizer
 from wayfinder.train.data import frequent_anchors, goals_by_module
 from wayfinder.train.encoder import TernaryConfig, TernaryEncoder
-from wayfinder.train.model import HEADS_FILE, Model, load, load_encoder
+from wayfinder.train.model import Model, load_encoder
 from wayfinder.train.prune import prune
 from wayfinder.train.recipe import FROM_NOTHING, Recipe
 from wayfinder.train.steps import Step
 
 PRUNING_SAMPLES = 64
-
-
-def trained_model(folder: Path) -> Model:
-    """From a checkpoint, or rebuilt from a bundle."""
-    if (folder / HEADS_FILE).exists():
-        return load(folder)
-    from wayfinder.train.restore import restore
-
-    return restore(folder)
 
 
 def new_model(recipe: Recipe, steps: Sequence[Step]) -> Model:
