@@ -114,9 +114,9 @@ class _Lean(Process):
 def _setup(file: LeanFile, scratch: Path) -> list[str | Path]:
     """Older Lakes describe a file's set-up in a form that `lean` does not take as it is."""
     if "paths" in file.setup:
-        paths = file.setup["paths"]
+        paths, options = file.setup["paths"], file.setup.get("setupOptions", {})
         return [
-            *option_flags(file, "-D"),
+            *(f"-D{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in options.items()),
             *(f"--load-dynlib={path}" for path in paths.get("loadDynlibPaths", ())),
             *(f"--plugin={path}" for path in paths.get("pluginPaths", ())),
         ]
@@ -124,13 +124,6 @@ def _setup(file: LeanFile, scratch: Path) -> list[str | Path]:
         return []
     (path := scratch / "setup.json").write_text(json.dumps(dict(file.setup)), encoding="utf-8")
     return ["--setup", path]
-
-
-def option_flags(file: LeanFile, prefix: str) -> list[str]:
-    options = file.setup.get("options") or file.setup.get("setupOptions") or {}
-    return [
-        f"{prefix}{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in options.items()
-    ]
 
 
 def _digest(printed_type: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 NAME = r"(?:«[^»]*»|[^\W\d][\w'!?]*)(?:\.(?:«[^»]*»|[^\W\d][\w'!?]*))*"
 WORD_END = r"(?![\w'!?.])"
-HOLE = re.compile(rf"(?<![\w'.`«])(?:sorry|admit){WORD_END}")
+HOLE = re.compile(rf"(?:(?<![\w'.`«])|(?<=\]'))(?:sorry|admit){WORD_END}")
 OPENING, CLOSING = "([{⟨⦃", ")]}⟩⦄"
 
 THEOREMS = ("theorem", "lemma")

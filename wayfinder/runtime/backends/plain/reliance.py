@@ -52,7 +52,7 @@ def axioms_in(answer: str | None) -> set[str] | None:
     if answer is None or not re.search("depends on axioms|does not depend on any axioms", answer):
         return None
     listed = ",".join(re.findall(r"depends on axioms: \[(.*?)\]$", answer, re.S | re.M))
-    return {name.strip() for name in listed.split(",") if name} - STANDARD
+    return {name.strip().removeprefix("_root_.") for name in listed.split(",") if name} - STANDARD
 
 
 def is_plain(outline: Outline, command: Command) -> bool:
@@ -149,16 +149,26 @@ def _may_feed(outline: Outline, command: Command, hole: Span, fill: Span) -> boo
     own_name = command.name.rpartition(".")[2] if command.name else None
     if own_name and re.search(rf"(?<![\w']){re.escape(own_name)}(?![\w'])", code[command.body : command.end]):
         return True
-    # These bring in a hypothesis whose proof is left for later, or for another branch.
-    if re.search(r"\b(suffices|wlog|have|let|obtain|replace|specialize)", before := code[command.body : fill[0]]) and (
-        re.search(r"\?[_\w]|\b(suffices|wlog)", re.sub(r"[\w\]]\?", "", before))
-        or re.search(r"\b(have|obtain|replace)\b(?!(?:[^\n]|\n(?! *[·.] ))*:=)", before)
-    ):
+    if _defers_a_proof(code[command.body : fill[0]]):
         return True
     if hole[0] > fill[0]:
         return False
     start = _statement_around(code, hole[0], fill[0])
     return start is None or not BRANCH.match(code, start)
+
+
+def _defers_a_proof(proof: str) -> bool:
+    """Whether some step may bring in a hypothesis whose proof is left for later, or for another branch."""
+    if re.search(r"\b(suffices|wlog)\b|\b(e?rw|rewrite|apply)\b.* at ", proof):
+        return True
+    for binder in re.finditer(r"\b(have|let|obtain|replace|specialize|rcases|cases|choose|match)[I']?\s", proof):
+        margin = binder.start() - proof.rfind("\n", 0, binder.start()) - 1
+        step = re.split(rf"\n(?! {{{margin + 1}}})", proof[binder.start() :], maxsplit=1)[0]
+        if re.search(r"(?<![\w\]])\?\w", step.partition(":= by")[0]):
+            return True
+        if binder[1] in ("have", "obtain", "replace") and ":=" not in step:
+            return True
+    return False
 
 
 def _statement_around(code: str, hole: int, fill: int) -> int | None:
