@@ -1,12 +1,19 @@
 """The entry point. Each command is a module of this package, loaded only when it is asked for."""
 
+import errno
+import io
+import os
+import signal
+import sys
 from importlib import import_module
 
 import click
 
+from wayfinder import __version__
 from wayfinder.errors import WayfinderError
 
-COMMANDS = ("prove", "explain", "doctor", "index", "extract", "train", "export", "bench")
+COMMANDS = ("prove", "explain", "doctor", "cache", "index", "extract", "train", "export", "bench")
+INTERRUPTED = 130  # what shells report for Ctrl-C
 
 
 class Commands(click.Group):
@@ -21,9 +28,28 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except WayfinderError as error:
             click.echo(f"error: {error}", err=True)
-            ctx.exit(2)
+        except MemoryError:
+            click.echo("error: There is not enough memory.\nLower --jobs.", err=True)
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # click ends quietly when the reader has gone
+                raise
+            place = f"{error.filename}: " if error.filename else ""
+            click.echo(f"error: {place}{error.strerror or error}.", err=True)
+        except (KeyboardInterrupt, click.Abort):
+            from wayfinder.runtime.jobs import kill_children
+
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            kill_children(os.getpid())
+            click.echo("\nInterrupted. No file was left half written.", err=True)
+            ctx.exit(INTERRUPTED)
+        ctx.exit(2)
 
 
-@click.group(cls=Commands)
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(__version__, prog_name="wayfinder")
 def main() -> None:
     """Close the `sorry` holes in Lean 4 projects."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job cleans up as Ctrl-C does.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Lean's symbols are in no other encoding.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

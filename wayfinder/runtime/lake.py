@@ -9,11 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
-from wayfinder.cache import digest
+from wayfinder.cache import lock
 from wayfinder.errors import WayfinderError
-from wayfinder.folders import cache_folder
 from wayfinder.runtime.toolchain import Toolchain
 
 LAKEFILES = ("lakefile.lean", "lakefile.toml")
@@ -50,7 +47,7 @@ class Workspace:
         done = self.lake("setup-file", str(path), "--no-build")
         if done.returncode == NEEDS_BUILD:
             self._refuse_dependencies(re.findall(r"^- (\S+)$", done.stderr, re.M))
-            with self.lock():
+            with lock(self.root):  # Lake takes none, and two builds of a module would write over each other.
                 done = self.lake("setup-file", str(path))
         if done.returncode:
             raise WayfinderError(
@@ -69,10 +66,6 @@ class Workspace:
             encoding="utf-8",
             errors="replace",
         )
-
-    def lock(self) -> FileLock:
-        """Lake takes no lock of its own, and two builds of one module would write over each other."""
-        return FileLock(cache_folder("locks") / f"{digest(str(self.root))}.lock")
 
     def _refuse_dependencies(self, stale: list[str]) -> None:
         """`stale` has the lowest stale targets, so it names one of a dependency's if any of those is stale."""
@@ -99,9 +92,7 @@ class Workspace:
 
 def lake_environment(toolchain: Toolchain, offline: bool) -> dict[str, str]:
     """The environment to run the toolchain's `lake` in."""
-    environment = {**toolchain.environment(), **(NO_NETWORK if offline else {})}
-    del environment["LEAN_PATH"]  # Lake would read an empty one as the current folder.
-    return environment
+    return {**toolchain.environment(), **(NO_NETWORK if offline else {})}
 
 
 def open_workspace(root: Path, toolchain: Toolchain, offline: bool) -> Workspace:
@@ -114,7 +105,7 @@ def open_workspace(root: Path, toolchain: Toolchain, offline: bool) -> Workspace
 def _load(workspace: Workspace, _stamps: tuple[int, ...]) -> Workspace:
     if workspace.offline:
         _require_fetched(workspace.root)
-    with workspace.lock():
+    with lock(workspace.root):
         done = workspace.lake("env")
     if done.returncode:
         fetch = " Nothing is fetched with --offline: `lake update` fetches dependencies." if workspace.offline else ""

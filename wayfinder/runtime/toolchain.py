@@ -34,12 +34,15 @@ class Toolchain:
 
     def environment(self, search_path: tuple[Path, ...] = ()) -> dict[str, str]:
         """The environment for a process of this toolchain that imports from `search_path`."""
-        return {
+        environment = {
             **os.environ,
             "PATH": os.pathsep.join([str(self.root / "bin"), os.environ.get("PATH", "")]),
             "LEAN_SYSROOT": str(self.root),
             "LEAN_PATH": os.pathsep.join(map(str, search_path)),
         }
+        if not search_path:
+            del environment["LEAN_PATH"]  # An empty one would mean the current folder.
+        return environment
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,108 @@
+"""What `wayfinder prove` prints, and the report files that it writes."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import click
+
+from wayfinder.errors import WayfinderError
+from wayfinder.records import Change, Problem, Report, Result
+from wayfinder.runtime.reports import github
+from wayfinder.runtime.reports.findings import describe, finding, one_line, printable, totals
+from wayfinder.runtime.reports.patch import hunks, patch
+from wayfinder.runtime.reports.sarif import sarif
+from wayfinder.runtime.run.targets import GOAL_NAME
+from wayfinder.settings import Settings
+
+COLOURS = {"proved": "green", "conditional": "yellow", "open": "yellow", "skipped": "bright_black"}
+SKIPPED_SHOWN = 20  # A project with more keeps them on purpose, and they are only counted.
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def ask(hole: Result) -> bool:
+    """Shows a proof, and asks whether to write it."""
+    click.echo(finding(hole, goal=True), err=True)
+    if not hole.rests_on:
+        click.echo("It rests on no open hole, and on no axiom beyond those allowed.", err=True)
+    return click.confirm("Write it?", default=not hole.rests_on, err=True)
+
+
+def require_writable(settings: Settings) -> None:
+    """A report that cannot be saved should be known before the search, not after it."""
+    for path in filter(None, (settings.sarif, settings.patch, settings.summary)):
+        if path.is_dir() or path.suffix == ".lean":
+            raise WayfinderError(f"A report cannot be written to {path}: that is a folder, or a Lean file.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def show(report: Report, settings: Settings) -> None:
+    if settings.json:
+        # A file's name may hold bytes that are not UTF-8. This writes them as JSON's own escapes.
+        click.echo(json.dumps(report.to_json(), ensure_ascii=False).encode(errors="backslashreplace"))
+    else:
+        _show_text(report, settings)
+    for kind, problems in (("note", report.notes), ("error", report.errors)):
+        _show_problems(kind, problems)
+    if settings.annotations:
+        for line in github.annotations(report):
+            click.echo(line, err=settings.json)
+    if settings.sarif:
+        settings.sarif.write_text(json.dumps(sarif(report), indent=1), encoding="utf-8")
+    if settings.patch:
+        settings.patch.write_bytes(patch(report))
+    if settings.summary:
+        with settings.summary.open("a", encoding="utf-8") as stream:  # A job's steps add to one summary.
+            stream.write(github.summary(report))
+
+
+def _show_text(report: Report, settings: Settings) -> None:
+    if [hole.file for hole in report.holes] == [GOAL_NAME]:
+        hole = replace(report.holes[0], declaration="The goal")
+        if hole.status != "proved" or hole.remark:
+            click.echo(one_line(describe(hole)), err=True)
+        if hole.proof:
+            click.echo(printable(hole.proof.replace("\n  ", "\n")))
+        return
+    for hole in report.holes:
+        if hole.status != "skipped" or report.counts["skipped"] <= SKIPPED_SHOWN:
+            headline, _, proof = finding(hole).partition("\n")
+            click.secho(headline, fg="red" if hole.false else COLOURS[hole.status])
+            if proof and (hole.rests_on or settings.write):
+                click.echo(proof)
+    for change in report.changes:
+        if not change.written:
+            _show_diff(change)
+    if report.holes or not report.errors:
+        click.echo(f"{totals(report)}{_next_step(report, settings)}")
+
+
+def _show_diff(change: Change) -> None:
+    name = one_line(change.file)
+    lines = ["", click.style(f"--- {name}\n+++ {name}", bold=True)]
+    for raw in hunks(change, context=2):
+        line = printable(raw.decode(errors="replace").rstrip("\r\n"))
+        lines.append(click.style(line, fg=DIFF_COLOURS.get(line[0])))
+    click.echo("\n".join([*lines, ""]))
+
+
+def _next_step(report: Report, settings: Settings) -> str:
+    if written := sum(change.written for change in report.changes):
+        words = f" Wrote {written} file{'s' * (written > 1)}."
+    else:
+        words = " Nothing was changed: --write puts the proofs in." if report.changes and not settings.write else ""
+    if report.counts["conditional"] and not settings.allow_conditional:
+        words += " --allow-conditional writes the conditional ones."
+    return words
+
+
+def _show_problems(kind: str, problems: Sequence[Problem]) -> None:
+    """One cause, such as a missing Lean, is told once however many files it stops."""
+    files = defaultdict(list)
+    for problem in problems:
+        files[problem.message].append(problem.file)
+    for message, names in files.items():
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        text = printable(message).replace("\n", "\n  ")
+        click.echo(f"{kind}: {one_line(', '.join(names[:3]))}{more}: {text}", err=True)

@@ -1,0 +1,47 @@
+"""Results in words, and in the `file:line:column:` form that editors read."""
+
+import re
+import textwrap
+
+from wayfinder.records import Report, Result
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey, or the bytes of a name that are not UTF-8."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", "\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return re.sub(r"\s*\n\s*", " ", printable(text))
+
+
+def describe(hole: Result) -> str:
+    """What was found, in a sentence without the proof."""
+    name = hole.declaration or "this hole"
+    words = {
+        "proved": f"{name} is proved",
+        "conditional": f"{name} has a proof that rests on {', '.join(hole.rests_on)}",
+        "open": f"{name} is open: {hole.reason}",
+        "skipped": f"{name} is skipped: {hole.reason}",
+    }[hole.status]
+    return f"{words} ({hole.remark})" if hole.remark else words
+
+
+def is_notable(hole: Result) -> bool:
+    """Projects keep holes open on purpose, so only these are brought to anyone's attention in CI."""
+    return hole.status == "proved" or hole.false
+
+
+def finding(hole: Result, goal: bool = False) -> str:
+    """One line that an editor can jump from, with the proof, and perhaps the goal, indented below it."""
+    severity = "warning" if hole.status in ("open", "conditional") else "info"
+    lines = [one_line(f"{hole.file}:{hole.line}:{hole.column}: {severity}: {describe(hole)}")]
+    for detail in (hole.goal if goal else None, hole.proof):
+        if detail:
+            lines.append(textwrap.indent(printable(detail), "    "))
+    return "\n".join(lines)
+
+
+def totals(report: Report) -> str:
+    counts = ", ".join(f"{count} {status}" for status, count in report.counts.items() if count)
+    return f"{counts or 'No holes'} in {report.seconds:.1f} s."

@@ -1,0 +1,70 @@
+"""GitHub's annotations and job summary."""
+
+import html
+import re
+
+from wayfinder.records import Report, Result
+from wayfinder.runtime.reports.findings import describe, is_notable, printable, totals
+from wayfinder.runtime.reports.patch import repository_path
+
+SUMMARY_BYTES = 900_000  # GitHub drops a step's summary that is over 1 MiB.
+CELL_CHARACTERS = 2_000
+
+
+def annotations(report: Report) -> list[str]:
+    """Workflow commands: a notice for each proof, and a warning for each false goal."""
+    lines = []
+    for hole in sorted(filter(is_notable, report.holes), key=lambda hole: not hole.false):
+        properties = {
+            "file": repository_path(hole.file),
+            "line": hole.line,
+            "col": hole.column + 1,
+            "endColumn": hole.end_column + 1,
+            "title": "Wayfinder: this goal is false" if hole.false else "Wayfinder found a proof",
+        }
+        listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items())
+        message = "\n".join(filter(None, [describe(hole), hole.proof]))
+        lines.append(f"::{'warning' if hole.false else 'notice'} {listed}::{_escaped(message)}")
+    return lines
+
+
+def summary(report: Report) -> str:
+    """Markdown. Holes that merely stay open are counted, not listed."""
+    false = [(_place(hole), hole.goal, hole.reason) for hole in report.holes if hole.false]
+    proved = [(_place(hole), hole.goal, hole.proof) for hole in report.holes if hole.status == "proved"]
+    conditional = [(_place(hole), hole.proof, "\n".join(hole.rests_on)) for hole in report.holes if hole.rests_on]
+    tables = (
+        ("Files that could not be worked on", ("File", "Error"), [(each.file, each.message) for each in report.errors]),
+        ("False goals", ("Hole", "Goal", "Why"), false),
+        ("Proved", ("Hole", "Goal", "Proof"), proved),
+        ("Conditional", ("Hole", "Proof", "Rests on"), conditional),
+    )
+    parts, room = [f"## Wayfinder\n\n{totals(report)}\n"], SUMMARY_BYTES
+    for title, headings, rows in tables:
+        if not rows:
+            continue
+        parts.append(f"\n### {title}\n\n<table>\n<tr>{''.join(f'<th>{heading}</th>' for heading in headings)}</tr>\n")
+        left_out = 0
+        for row in rows:
+            line = f"<tr>{''.join(f'<td><pre>{_text(cell)}</pre></td>' for cell in row)}</tr>\n"
+            if (room := room - len(line.encode())) > 0:
+                parts.append(line)
+            else:
+                left_out += 1
+        parts.append("</table>\n" + (f"\nAnd {left_out} more.\n" if left_out else ""))
+    return "".join(parts)
+
+
+def _place(hole: Result) -> str:
+    return f"{repository_path(hole.file)}:{hole.line}\n{hole.declaration or ''}".strip()
+
+
+def _text(cell: str | None) -> str:
+    """Inside an HTML block nothing is Markdown, as long as no blank line ends the block."""
+    text = printable(cell or "")
+    text = text[:CELL_CHARACTERS] + "…" * (len(text) > CELL_CHARACTERS)
+    return html.escape(text).replace("\n", "&#10;")
+
+
+def _escaped(text: str, also: str = "") -> str:
+    return re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", printable(text))

@@ -1,0 +1,113 @@
+"""The jobs of a run. Each lane keeps one file open between them, as a desk does."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.backends.base import Elaboration, Hole
+from wayfinder.runtime.backends.choose import open_backend
+from wayfinder.runtime.jobs import Lane, OwnLane
+from wayfinder.runtime.run.results import Outline, imports_digest
+from wayfinder.runtime.toolchain import LeanFile
+from wayfinder.runtime.verify import Verdict, Verifier
+from wayfinder.settings import Settings
+
+if TYPE_CHECKING:
+    from wayfinder.runtime.search.searcher import Finding, Searcher
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a lane needs to open a file, so that any job can run on a lane that has just been replaced."""
+
+    file: LeanFile
+    text: str
+    settings: Settings
+    run: str  # differs between runs, since imports may be rebuilt between them
+
+
+class OpenFile:
+    """A backend, and whatever else of a file the jobs so far have needed."""
+
+    def __init__(self, task: Task, warm: "OpenFile | None") -> None:
+        self.task = task
+        if warm and warm._serves(task):
+            self.backend = warm.backend
+        else:
+            if warm:
+                warm.backend.close()
+            self.backend = open_backend(task.file, task.settings)
+
+    @cached_property
+    def outline(self) -> Outline:
+        started = time.monotonic()
+        elaboration = self.backend.load(self.task.text)
+        return Outline(elaboration, time.monotonic() - started, imports_digest(self.task.file, elaboration.imports))
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from wayfinder.runtime.search.searcher import Searcher  # A run that only verifies needs none of it.
+
+        return Searcher(self.task.file, self.task.text, self.backend, self.outline.elaboration, self.task.settings)
+
+    def _serves(self, task: Task) -> bool:
+        """Whether the imports that the backend holds are still those that the task would get."""
+        if (task.file, task.settings) != (self.task.file, self.task.settings) or "outline" not in vars(self):
+            return False
+        imports = self.outline.imports
+        return imports is not None and imports == imports_digest(task.file, self.outline.elaboration.imports)
+
+
+def load(file: OpenFile) -> Outline:
+    return file.outline
+
+
+def search(file: OpenFile, hole: Hole, seconds: float, rejected: Collection[str]) -> "Finding":
+    if hole not in file.outline.elaboration.holes:
+        raise WayfinderError(f"Lean read line {hole.start.line} differently the second time.", "Try --no-cache.")
+    return file.searcher.prove(hole, seconds, rejected)
+
+
+def verify(file: OpenFile, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict:
+    return Verifier(file.backend, file.task.text, original, file.task.settings.axioms).verify(candidates, conditional)
+
+
+# By desk. A job is a plain function, so this is all that outlives one in the process of a lane.
+_open_files: dict[str, OpenFile] = {}
+
+
+def _at_desk(desk: str, task: Task, job: Callable[..., Value], *arguments: Any) -> Value:
+    if desk not in _open_files or _open_files[desk].task != task:
+        _open_files[desk] = OpenFile(task, _open_files.pop(desk, None))
+    return job(_open_files[desk], *arguments)
+
+
+class Desk:
+    """A lane, seen from the process that leads the run."""
+
+    def __init__(self, lane: Lane) -> None:
+        self.lane = lane
+        self.task: Task | None = None  # the one that it has open
+        self._name = os.urandom(8).hex()
+        self._busy = threading.Lock()
+
+    def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        with self._busy:
+            return self.lane.call(function, *arguments)
+
+    def run(self, task: Task, job: Callable[..., Value], *arguments: Any) -> Value:
+        """Runs `job(the task's OpenFile, *arguments)` in the lane."""
+        self.task = task
+        return self.call(_at_desk, self._name, task, job, *arguments)
+
+    def close(self) -> None:
+        self.lane.close()
+        if isinstance(self.lane, OwnLane) and (file := _open_files.pop(self._name, None)):
+            file.backend.close()

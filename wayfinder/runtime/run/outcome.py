@@ -1,0 +1,90 @@
+"""Turns the work on a file into what the report says of it."""
+
+from dataclasses import replace
+
+from wayfinder.records import Problem, Result, Status
+from wayfinder.runtime.backends.base import Hole, Position
+from wayfinder.runtime.run.results import Attempt
+from wayfinder.runtime.run.work import FileWork
+
+OUT_OF_BUDGET = "the run's time ran out {}; --budget raises it"
+WORD_LENGTH = len("sorry")  # and of "admit"
+
+
+def results(work: FileWork) -> list[Result]:
+    found = [result(work, hole) for hole in work.holes] + _unseen(work)
+    return sorted(found, key=lambda each: (each.line, each.column))
+
+
+def result(work: FileWork, hole: Hole) -> Result:
+    attempt = work.attempts.get(hole, Attempt())
+    seconds = round(work.spent.get(hole, 0.0), 3)
+    base = Result(work.target.name, *hole.start, *hole.end, "open", hole.declaration, hole.goal, seconds=seconds)
+    if skipped := work.skipped(hole):
+        return replace(base, status="skipped", reason=skipped)
+    if proof := work.verdict.proofs.get(hole):
+        rests_on = work.verdict.rests_on[hole]
+        status: Status = "conditional" if rests_on else "proved"
+        return replace(base, status=status, proof=proof, rests_on=rests_on, remark=attempt.remark)
+    return replace(base, reason=_why_open(work, hole, attempt), false=attempt.false, remark=attempt.remark)
+
+
+def errors(work: FileWork) -> list[Problem]:
+    target = work.target
+    if work.error:
+        return [Problem(target.name, work.error.removeprefix(f"{target.source.path.resolve()}: "))]
+    starts = {place for each in results(work) for place in ((each.line, each.column), (each.line, None))}
+    if target.earlier is None and (missed := sorted(line for line, _ in target.places - starts)):
+        holes = [hole.start for hole in work.outline.elaboration.holes] if work.outline else target.scan.words
+        nearest = min(holes, key=lambda start: abs(start.line - missed[0]), default=None)
+        remedy = "The nearest is at {}:{}.".format(*nearest) if nearest else "The file has none."
+        return [Problem(target.name, f"There is no hole at that place on line {missed[0]}.\n{remedy}")]
+    return []
+
+
+def notes(work: FileWork) -> list[Problem]:
+    found = list(work.notes)
+    if work.target.source.marked and work.holes:
+        found.append("It starts with a byte-order mark, which `lean` refuses. Save it as UTF-8 without one.")
+    if work.outline and (known := work.outline.elaboration.errors) and work.holes:
+        first = "line {}: {}".format(known[0].start.line, known[0].text.partition("\n")[0])
+        found.append(f"It already has {len(known)} error{'s' * (len(known) > 1)}; on {first}")
+    return [Problem(work.target.name, note) for note in found]
+
+
+def _why_open(work: FileWork, hole: Hole, attempt: Attempt) -> str:
+    if hole in work.failed:
+        return work.failed[hole]
+    if attempt.proof or attempt.wants(work.target.settings.timeout):
+        if work.error:
+            return work.error.partition("\n")[0]
+        if attempt.proof:
+            return OUT_OF_BUDGET.format("before its proof was verified")
+        return OUT_OF_BUDGET.format(f"after {attempt.allowed:.2g} s here" if attempt.allowed else "before its turn")
+    return attempt.reason or "no proof was found"
+
+
+def _unseen(work: FileWork) -> list[Result]:
+    """The words `sorry` and `admit` that Lean never came to. Leaving them out would pass the file as finished."""
+    target = work.target
+    seen = {hole.start for hole in work.outline.elaboration.holes} if work.outline else set()
+    found = []
+    for start in target.scan.words if work.outline or not work.error else ():
+        if start in seen:
+            continue
+        around = target.scan.declaration_around(start)
+        if not work.outline:
+            reason = OUT_OF_BUDGET.format("before this file was loaded")
+        elif error := next(
+            (each for each in work.outline.elaboration.errors if around[0] <= each.start <= around[1]), None
+        ):
+            reason = "an error on line {} keeps Lean from it: {}".format(
+                error.start.line, error.text.partition("\n")[0]
+            )
+        else:
+            continue
+        if work.is_asked_for(start, around):
+            end = Position(start.line, start.column + WORD_LENGTH)
+            skipped = target.excluded or ("a comment excludes it" if target.scan.skips(start, around[0]) else None)
+            found.append(Result(target.name, *start, *end, "skipped" if skipped else "open", reason=skipped or reason))
+    return found

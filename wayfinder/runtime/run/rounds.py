@@ -1,0 +1,214 @@
+"""Shares files and holes between desks, and spends a budget in rounds."""
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.backends.base import Hole
+from wayfinder.runtime.jobs import LaneClosed
+from wayfinder.runtime.run import desk as jobs
+from wayfinder.runtime.run.desk import Desk
+from wayfinder.runtime.run.work import SHORTEST_SEARCH, FileWork
+
+QUICK_TRY = 0.5  # Most proofs are found within this time, or not at all.
+GROWTH = 5  # from one round to the next; each search starts anew, so short steps would waste much
+START_SECONDS = 0.7  # what a desk needs, besides loading the file, before it can search
+SAVE_SECONDS = 10.0  # the most search that an interrupted run loses
+
+Progress = Callable[[int, int], None]  # holes done in this round, and its holes in all
+
+
+@dataclass
+class Clock:
+    """The time that `--budget` leaves."""
+
+    budget: float | None
+    started: float = field(default_factory=time.monotonic)
+
+    def left(self) -> float:
+        return math.inf if self.budget is None else self.budget - (time.monotonic() - self.started)
+
+    def left_to_search(self, work: FileWork) -> float:
+        """Keeps back enough to verify the file, and for a tactic that is slow to stop."""
+        assert work.outline
+        return self.left() - 1.5 * work.outline.seconds - min(2.5, (self.budget or 0) / 10)
+
+
+def run_rounds(works: Sequence[FileWork], desks: Sequence[Desk], clock: Clock, progress: Progress) -> None:
+    """Without a budget there is one round. With one, every hole gets a quick try before any gets a long one."""
+    longest = max((work.target.settings.timeout for work in works), default=0.0)
+    seconds = 0.0
+    while seconds < longest and clock.left() > 0:
+        works = [work for work in works if not work.error and (not work.outline or work.wanting(longest))]
+        holes = sum(len(work.wanting(longest) if work.outline else work.target.scan.words) for work in works)
+        share = clock.left() * len(desks) / max(holes, 1) / 2  # half, since loading and verifying take time too
+        if share >= longest:
+            seconds = longest
+        else:
+            seconds = min(longest, seconds * GROWTH or max(2 * SHORTEST_SEARCH, min(QUICK_TRY, share)))
+        Round(works, seconds, clock, progress).run(desks)
+
+
+@dataclass(eq=False)
+class Queue:
+    """One file's part in a round."""
+
+    work: FileWork
+    expected: int
+    waiting: deque[Hole] = field(default_factory=deque)
+    running: dict[Desk, float] = field(default_factory=dict)  # when each began its hole
+    searched: int = 0
+    seconds: float = 0.0
+    faults: int = 0
+    saved: float = field(default_factory=time.monotonic)
+    shared: bool = True  # whether further desks may join
+    closing: bool = False
+
+    def gain(self) -> float:
+        """The seconds that one more desk would save, less those that it needs to get going."""
+        if not (self.waiting and self.shared and self.work.outline):
+            return -math.inf
+        now = time.monotonic()
+        seconds = self.seconds + sum(now - began for began in self.running.values())
+        remaining = len(self.waiting) * seconds / max(1, self.searched + len(self.running))
+        return remaining / max(1, len(self.running)) - self.work.outline.seconds - START_SECONDS
+
+
+class Round:
+    """Each desk takes a file of its own while there are any, and then joins one where that pays."""
+
+    def __init__(self, works: Sequence[FileWork], seconds: float, clock: Clock, progress: Progress) -> None:
+        self._seconds, self._clock, self._progress = seconds, clock, progress
+        queues = [Queue(work, len(work.wanting(seconds) if work.outline else work.target.scan.words)) for work in works]
+        self._untaken = sorted(queues, key=lambda queue: -queue.expected)
+        self._taken: list[Queue] = []
+        self._done, self._total = 0, sum(queue.expected for queue in queues)
+        self._failure: BaseException | None = None
+        self._changed = threading.Condition()
+
+    def run(self, desks: Sequence[Desk]) -> None:
+        """The first desk is served by the caller's thread, so that it can be this process, which Ctrl-C reaches."""
+        first = self._take(desks[0])
+        for desk in desks[1:]:
+            threading.Thread(target=self._serve_beside, args=(desk,), daemon=True).start()
+        try:
+            self._serve(desks[0], first)
+        finally:
+            with self._changed:
+                self._untaken.clear()
+                for queue in self._taken:
+                    queue.waiting.clear()
+                    queue.work.save()
+        if self._failure:
+            raise self._failure
+
+    def _serve_beside(self, desk: Desk) -> None:
+        try:
+            self._serve(desk, self._take(desk))
+        except BaseException as error:
+            self._failure = error
+
+    def _serve(self, desk: Desk, taken: tuple[Queue, bool] | None) -> None:
+        with suppress(LaneClosed):  # The budget has run out, or the run was interrupted.
+            while taken:
+                queue, first = taken
+                if first:
+                    self._open(queue, desk)
+                if first or self._join(queue, desk):
+                    self._search(queue, desk)
+                    self._close(queue, desk)
+                taken = self._take(desk)
+
+    def _take(self, desk: Desk) -> tuple[Queue, bool] | None:
+        """The next file for a desk, and whether the desk is its first. None when the round is over."""
+        with self._changed:
+            while not self._failure and self._clock.left() > 0:
+                if self._untaken:
+                    loaded = (queue for queue in self._untaken if desk.task and queue.work.task is desk.task)
+                    queue = next(loaded, self._untaken[0])
+                    self._untaken.remove(queue)
+                    self._taken.append(queue)
+                    return queue, True
+                if not self._taken:
+                    break
+                if (queue := max(self._taken, key=Queue.gain)).gain() > 0:
+                    return queue, False
+                self._changed.wait(0.1)
+        return None
+
+    def _open(self, queue: Queue, desk: Desk) -> None:
+        work = queue.work
+        try:
+            if not work.outline:
+                work.open(desk)
+        except WayfinderError as error:
+            work.error = str(error)
+        with self._changed:
+            queue.waiting.extend(work.wanting(self._seconds))
+            self._total += len(queue.waiting) - queue.expected
+            self._progress(self._done, self._total)
+
+    def _join(self, queue: Queue, desk: Desk) -> bool:
+        """Loads the file before taking a hole of it, so that no hole waits for that."""
+        assert queue.work.task
+        try:
+            desk.run(queue.work.task, jobs.load)
+        except WayfinderError:
+            queue.shared = False  # The desks that have it loaded go on alone.
+        return queue.shared
+
+    def _search(self, queue: Queue, desk: Desk) -> None:
+        work = queue.work
+        while hole := self._next_hole(queue, desk):
+            try:
+                if (seconds := min(self._seconds, self._clock.left_to_search(work))) >= min(
+                    self._seconds, SHORTEST_SEARCH
+                ):
+                    work.search(desk, hole, seconds)
+                queue.faults = 0
+            except WayfinderError as error:
+                work.error = str(error)
+                queue.faults += 1
+            with self._changed:
+                queue.seconds += time.monotonic() - queue.running.pop(desk)
+                queue.searched += 1
+                self._done += 1
+                self._progress(self._done, self._total)
+                if time.monotonic() > queue.saved + SAVE_SECONDS:
+                    work.save()
+                    queue.saved = time.monotonic()
+
+    def _next_hole(self, queue: Queue, desk: Desk) -> Hole | None:
+        with self._changed:
+            if queue.faults > 1 or self._failure:  # Two in a row are the install's, not the holes'.
+                queue.waiting.clear()
+            if not queue.waiting:
+                return None
+            queue.running[desk] = time.monotonic()
+            return queue.waiting.popleft()
+
+    def _close(self, queue: Queue, desk: Desk) -> None:
+        """The last desk to leave a file verifies it, and searches again where a proof is refused."""
+        with self._changed:
+            if queue.running or queue.closing:
+                return
+            queue.closing, queue.shared = True, False
+        work = queue.work
+        try:
+            while work.outline and (refused := work.verify(desk)):
+                wanting = set(work.wanting(self._seconds))
+                with self._changed:
+                    queue.waiting.extend(hole for hole in work.holes if hole in refused and hole in wanting)
+                    self._total += len(queue.waiting)
+                self._search(queue, desk)
+        except WayfinderError as error:
+            work.error = str(error)
+        work.save()
+        with self._changed:
+            self._taken.remove(queue)
+            self._changed.notify_all()

@@ -1,0 +1,154 @@
+"""The run itself: search, review, verify across files, write, report."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from wayfinder.errors import WayfinderError
+from wayfinder.folders import cache_folder
+from wayfinder.manifest import check_bundle
+from wayfinder.records import Change, Problem, Report, Result
+from wayfinder.runtime import edit
+from wayfinder.runtime.jobs import LaneClosed, open_lanes
+from wayfinder.runtime.run import outcome
+from wayfinder.runtime.run.across import Across
+from wayfinder.runtime.run.desk import Desk
+from wayfinder.runtime.run.rounds import Clock, Progress, run_rounds
+from wayfinder.runtime.run.targets import Target
+from wayfinder.runtime.run.work import FileWork
+from wayfinder.settings import Settings
+
+Review = Callable[[Result], bool]  # whether to write this proof
+
+
+class Runner:
+    """Keeps its desks, and the Lean at each, from one run to the next. One run at a time."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._desks: list[Desk] = []
+
+    @property
+    def desks(self) -> list[Desk]:
+        # Only another process can be stopped in the middle of whatever it is doing when a budget runs out.
+        own = self._settings.budget is None
+        self._desks = self._desks or [
+            Desk(lane) for lane in open_lanes(self._settings.jobs, own, self._settings.cluster)
+        ]
+        return self._desks
+
+    def close(self) -> None:
+        desks, self._desks = self._desks, []
+        for desk in desks:
+            desk.close()
+
+    def run(
+        self,
+        targets: Sequence[Target],
+        problems: Sequence[Problem] = (),
+        *,
+        write: bool = False,
+        review: Review | None = None,
+        progress: Progress = lambda done, total: None,
+        started: float | None = None,
+    ) -> Report:
+        """`problems` join the report. `started` is when the run began by `time.monotonic`, if that was earlier."""
+        clock = Clock(self._settings.budget, started or time.monotonic())
+        works = [FileWork(target, conditional=review is not None) for target in targets]
+        ours = [work for work in works if not work.target.excluded and work.target.scan.may_have_holes]
+        _check_models(ours)
+        with self._until(clock):
+            run_rounds(ours, self.desks if ours else [], clock, progress)
+        if review:
+            clock = Clock(None, clock.started)
+            with self._until(clock):
+                for work in ours:
+                    self._review(work, review)
+
+        across = Across(ours)
+        if across.is_needed and clock.left() > 0:
+            with self._until(clock), tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
+                across.settle(self.desks[0], Path(scratch))
+        written = _write(works, across) if write else set()
+
+        return Report(
+            holes=tuple(result for work in works for result in outcome.results(work)),
+            changes=tuple(_change(work, work in written) for work in works if work.verdict.writable.proofs),
+            errors=(*problems, *(problem for work in works for problem in outcome.errors(work))),
+            notes=tuple(note for work in works for note in outcome.notes(work)),
+            seconds=time.monotonic() - clock.started,
+        )
+
+    @contextmanager
+    def _until(self, clock: Clock) -> Iterator[None]:
+        """Stops all work when the budget runs out, or the block is interrupted."""
+        alarm = threading.Timer(min(clock.left(), threading.TIMEOUT_MAX), self.close)
+        alarm.daemon = True
+        if clock.budget:
+            alarm.start()
+        try:
+            with suppress(LaneClosed):
+                yield
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            alarm.cancel()
+            if clock.left() <= 0:
+                self.close()
+            if alarm.is_alive():
+                alarm.join()
+
+    def _review(self, work: FileWork, review: Review) -> None:
+        """Asks again about a proof that comes to rest on a hole whose own proof was declined."""
+        accepted: dict[object, tuple[str, ...]] = {}
+        while asking := [hole for hole, names in work.verdict.rests_on.items() if accepted.get(hole) != names]:
+            for hole in asking:
+                if review(outcome.result(work, hole)):
+                    accepted[hole] = work.verdict.rests_on[hole]
+                else:
+                    work.declined.add(hole)
+            try:
+                work.verify(self.desks[0])
+            except WayfinderError as error:
+                work.give_up(str(error))
+
+
+def _check_models(works: Sequence[FileWork]) -> None:
+    """A bundle that the user named is refused at once, even if no hole is hard enough to need it."""
+    for bundle in {work.target.settings.model for work in works if "model" not in work.target.settings.without}:
+        if bundle:
+            check_bundle(bundle)
+
+
+def _write(works: Sequence[FileWork], across: Across) -> set[FileWork]:
+    """A proof that needs another file's proofs is written after them, and is conditional again if they are not."""
+    written: set[FileWork] = set()
+
+    def write(work: FileWork) -> None:
+        try:
+            if work.verdict.writable.proofs:
+                edit.write(work.target.source, work.verdict.writable)
+                written.add(work)
+        except WayfinderError as error:
+            work.error = str(error)
+
+    for work in works:
+        if work not in across.gains:
+            write(work)
+    whole = set(written)
+    for work, (needed, alone) in across.gains.items():
+        if not (gained := needed <= whole):
+            work.verdict = alone
+        write(work)
+        if gained and work in written:
+            whole.add(work)
+    return written
+
+
+def _change(work: FileWork, written: bool) -> Change:
+    source = work.target.source
+    return Change(work.target.name, source.path, source.data, edit.edited(source, work.verdict.writable), written)

@@ -1,0 +1,131 @@
+"""The work on one file: opening it, searching its holes, and verifying what was found."""
+
+import os
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.backends.base import Hole, Position
+from wayfinder.runtime.jobs import JobLost
+from wayfinder.runtime.project import lean_file
+from wayfinder.runtime.run import desk as jobs
+from wayfinder.runtime.run.changed import is_changed
+from wayfinder.runtime.run.desk import Desk, Task
+from wayfinder.runtime.run.results import Attempt, Memory, Outline
+from wayfinder.runtime.run.targets import Target
+from wayfinder.runtime.verify import no_verdict
+
+REFUSALS = 4  # proofs of one hole that the second stage may refuse before the hole is given up
+SHORTEST_SEARCH = 0.05
+
+
+class FileWork:
+    """Several threads may search its holes at once. All else is done by one at a time."""
+
+    def __init__(self, target: Target, conditional: bool = False) -> None:
+        self.target = target
+        self.conditional = conditional or target.settings.allow_conditional  # whether such proofs are written
+        self.task: Task | None = None
+        self.outline: Outline | None = None
+        self.holes: list[Hole] = []  # those asked for
+        self.attempts: dict[Hole, Attempt] = {}
+        self.spent: dict[Hole, float] = defaultdict(float)
+        self.failed: dict[Hole, str] = {}  # holes that a fault kept from being searched
+        self.declined: set[Hole] = set()
+        self.verdict = no_verdict(target.source.text)
+        self.error: str | None = None
+        self.notes: list[str] = []
+        self._rejected: dict[Hole, tuple[str, ...]] = defaultdict(tuple)
+        self._memory: Memory | None = None
+
+    def open(self, desk: Desk) -> None:
+        """Finds the holes: from the cache if it has this very file, and else by loading it."""
+        target, text = self.target, self.target.source.text
+        file = desk.call(lean_file, target.source.path, target.settings, target.goal_folder)
+        task = Task(file, text, target.settings, os.urandom(8).hex())
+        memory = Memory(file, text, target.settings)
+        outline = memory.outline() or desk.run(task, jobs.load)
+        if target.goal_folder:
+            _require_statement(outline, len(text.split("\n")) - 1, text.count("\n", 0, text.index("\ntheorem ")) + 2)
+        self.attempts = memory.attempts(outline)
+        self.holes = [hole for hole in outline.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
+        self.task, self.outline, self._memory = task, outline, memory
+
+    def is_asked_for(self, start: Position, command: tuple[Position, Position]) -> bool:
+        target = self.target
+        if target.places and not target.places & {start, (start.line, None)}:
+            return False
+        if not target.earlier:
+            return True
+        declaration = "\n".join(self._lines[command[0].line - 1 : command[1].line])
+        return is_changed(declaration, target.source.text, target.earlier)
+
+    def skipped(self, hole: Hole) -> str | None:
+        if hole in self.declined:
+            return "you declined its proof"
+        return "a comment excludes it" if self.target.scan.skips(hole.start, hole.command[0]) else hole.skipped
+
+    def wanting(self, seconds: float) -> list[Hole]:
+        """The holes that a search of this length might close."""
+        seconds = min(seconds, self.target.settings.timeout)
+        ours = (hole for hole in self.holes if not self.skipped(hole) and hole not in self.failed)
+        return [hole for hole in ours if self.attempts.get(hole, Attempt()).wants(seconds)]
+
+    def candidates(self) -> dict[Hole, str]:
+        found = ((hole, self.attempts[hole].proof) for hole in self.holes if hole in self.attempts)
+        return {hole: proof for hole, proof in found if proof and not self.skipped(hole)}
+
+    def search(self, desk: Desk, hole: Hole, seconds: float) -> None:
+        """A search that follows a refusal gets only what is left of the time."""
+        assert self.task
+        seconds = min(seconds, self.target.settings.timeout)
+        left = min(seconds, self.target.settings.timeout - self.spent[hole]) if self._rejected[hole] else seconds
+        if self._rejected[hole] and left < SHORTEST_SEARCH:
+            self.attempts[hole] = replace(self.attempts[hole], allowed=seconds)
+            return
+        try:
+            finding = desk.run(self.task, jobs.search, hole, left, self._rejected[hole])
+        except WayfinderError as error:
+            self.failed[hole] = error.cause
+            if not isinstance(error, JobLost):
+                raise
+            return
+        self.spent[hole] += finding.seconds
+        reason = finding.reason
+        if self._rejected[hole] and not finding.proof and not finding.false:
+            reason = f"{self.attempts[hole].reason}; then {reason}"
+        self.attempts[hole] = Attempt(seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark)
+
+    def verify(self, desk: Desk) -> list[Hole]:
+        """Verifies the candidates, unless the verdict covers just these. Returns the holes whose proofs it refused."""
+        assert self.task and self.outline
+        if (candidates := self.candidates()) == self.verdict.proofs:
+            return []
+        self.verdict = desk.run(self.task, jobs.verify, self.outline.elaboration, candidates, self.conditional)
+        for hole, why in self.verdict.refused.items():
+            self._rejected[hole] += (candidates[hole],)
+            reason = f"the proof found, `{candidates[hole]}`, fails in the file: {why}"
+            allowed = self.attempts[hole].allowed if len(self._rejected[hole]) >= REFUSALS else 0.0
+            self.attempts[hole] = Attempt(allowed, reason=reason)
+        return list(self.verdict.refused)
+
+    def give_up(self, error: str) -> None:
+        """Nothing of this file is reported as proved, or written."""
+        self.error, self.verdict = error, no_verdict(self.target.source.text)
+
+    def save(self) -> None:
+        if self._memory and self.outline:
+            self._memory.save(self.outline, dict(self.attempts))
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.target.source.text.split("\n")
+
+
+def _require_statement(outline: Outline, last_line: int, first_line: int) -> None:
+    """A goal's file must be one theorem, without errors."""
+    if errors := outline.elaboration.errors:
+        raise WayfinderError(f"Lean does not accept the goal: {errors[0].text}", "Name what it needs with --import.")
+    if [(hole.command[0].line, hole.start.line) for hole in outline.elaboration.holes] != [(first_line, last_line)]:
+        raise WayfinderError("The goal is not one proposition.")
