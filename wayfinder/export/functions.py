@@ -5,7 +5,7 @@ counterpart that does not round: with those, stock int8 is timed on the network 
 """
 
 import onnx.parser
-from onnx import FunctionProto
+from onnx import FunctionProto, ModelProto
 
 from wayfinder.ternary import ATTENTION_LEVELS, LEVELS, OP_DOMAIN, SMALLEST_BASE, SMALLEST_PEAK, SQUARINGS
 
@@ -121,7 +121,12 @@ _ROUNDED_ATTEND = f"""
 Attend (q, k, v, rows, barred, root) => (y) {{
     kept = Unsqueeze(rows, second)
     head = Constant <value = int64[2] {{2, 3}}> ()
-    {" ".join(f"{x}_live = Mul({x}, kept) {x}_levels, {x}_gain = {OP_DOMAIN}.RoundToLevels({x}_live, head)" for x in "qkv")}
+    q_live = Mul(q, kept)
+    q_levels, q_gain = {OP_DOMAIN}.RoundToLevels(q_live, head)
+    k_live = Mul(k, kept)
+    k_levels, k_gain = {OP_DOMAIN}.RoundToLevels(k_live, head)
+    v_live = Mul(v, kept)
+    v_levels, v_gain = {OP_DOMAIN}.RoundToLevels(v_live, head)
     keys = Transpose <perm = [0, 1, 3, 2]> (k_levels)
     products = MatMul(q_levels, keys)
     scores = Add(products, barred)
@@ -196,3 +201,12 @@ def _parse(text: str) -> FunctionProto:
 def functions(rounding: bool = True) -> list[FunctionProto]:
     steps = (_ROUND, _ROUNDED_PRODUCT, _ROUNDED_ATTEND) if rounding else (_PLAIN_PRODUCT, _PLAIN_ATTEND)
     return [_parse(text) for text in (_UNPACK, _HEADS, _ROTATE, *steps, _LINEAR, _LAYER)]
+
+
+def add_functions(model: ModelProto) -> None:
+    """Only those that the graph calls, since each one makes the file slower to open."""
+    called = {node.op_type for node in model.graph.node if node.domain == OP_DOMAIN}
+    for function in reversed(functions()):  # Each is listed after those that it calls.
+        if function.name in called:
+            called |= {node.op_type for node in function.node}
+            model.functions.insert(0, function)

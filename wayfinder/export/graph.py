@@ -12,10 +12,9 @@ from optimum.exporters.onnx import OnnxConfig, export
 from optimum.utils import NormalizedConfig
 from torch import Tensor, nn
 
-from wayfinder.export.functions import OPSET, functions
+from wayfinder.export.functions import OPSET, add_functions
 from wayfinder.export.packed import PackedLinear, packed_copy
 from wayfinder.export.stock import in_stock_ops
-from wayfinder.ternary import OP_DOMAIN
 
 _AXES = {0: "batch_size", 1: "sequence_length"}
 
@@ -83,8 +82,8 @@ def _undo_sharing(graph: onnx.GraphProto) -> None:
 def _finish(packed: nn.Module, path: Path, precision: str) -> None:
     model = onnx.load(path, load_external_data=False)
     _undo_sharing(model.graph)
-    if any(node.domain == OP_DOMAIN for node in model.graph.node):
-        model.functions.extend(functions())
+    add_functions(model)
+    if model.functions:
         # Packing pads each row to whole bytes, which hides its true length.
         linears = ((name, module) for name, module in packed.named_modules() if isinstance(module, PackedLinear))
         onnx.helper.set_model_props(model, {f"{name}.packed.inputs": str(module.inputs) for name, module in linears})

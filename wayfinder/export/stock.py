@@ -10,7 +10,7 @@ from wayfinder.ternary import OP_DOMAIN, unpack
 def in_stock_ops(model: ModelProto, rounding: bool = True) -> ModelProto:
     """Each op is expanded in place, and multiplies by a constant float32 matrix named `….signs`.
 
-    Without `rounding`, activations stay floats: the form to quantise for a fair race, since stock int8 rounds them itself.
+    Without `rounding`, activations stay floats: the form to quantise for a fair race, as int8 does its own rounding.
     """
     if not model.functions:
         return model

@@ -47,7 +47,7 @@ typedef struct {
 /* The kernels for one kind of CPU. Each returns false when memory runs out. */
 typedef struct {
     const char *name;
-    bool (*prepare)(Matrix *matrix, const Weights *weights, bool for_rows);
+    bool (*prepare)(Matrix *matrix, const Weights *weights);
     bool (*linear)(const Matrix *matrix, const float *x, size_t rows, size_t inputs, float *y);
     bool (*layer)(const Matrix matrices[MATRICES], const Sequence *sequence);
 } Path;

@@ -66,7 +66,7 @@ static Status constant(Api api, const OrtKernelInfo *info, size_t index, int typ
     return describe(api, value, type, tensor);
 }
 
-static Status load_matrix(Kernel *kernel, const OrtKernelInfo *info, size_t first, Matrix *matrix, bool for_rows) {
+static Status load_matrix(Kernel *kernel, const OrtKernelInfo *info, size_t first, Matrix *matrix) {
     Api api = kernel->api;
     Tensor packed, scale, bias;
     TRY(constant(api, info, first, UINT8, &packed));
@@ -80,7 +80,7 @@ static Status load_matrix(Kernel *kernel, const OrtKernelInfo *info, size_t firs
     unsigned threes = 0;
     for (size_t i = 0; i < packed.count; i++) threes |= weights.packed[i] & weights.packed[i] >> 1 & 0x55;
     REQUIRE(!threes, "a packed weight is not -1, 0 or +1");
-    REQUIRE(kernel->path->prepare(matrix, &weights, for_rows), "out of memory");
+    REQUIRE(kernel->path->prepare(matrix, &weights), "out of memory");
     return NULL;
 }
 
@@ -100,9 +100,9 @@ static Status create(const CustomOp *op, Api api, const OrtKernelInfo *info, voi
     Status status = NULL;
     if (op == &layer_op)
         for (int m = 0; m < MATRICES && !status; m++)
-            status = load_matrix(kernel, info, LAYER_ARGUMENTS + 3 * m, &kernel->matrices[m], false);
+            status = load_matrix(kernel, info, LAYER_ARGUMENTS + 3 * m, &kernel->matrices[m]);
     else
-        status = load_matrix(kernel, info, 1, kernel->matrices, true);
+        status = load_matrix(kernel, info, 1, kernel->matrices);
     if (status) destroy(kernel);
     else *state = kernel;
     return status;

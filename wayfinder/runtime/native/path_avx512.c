@@ -13,9 +13,9 @@
 #define LANES 16
 #include "ops.h"
 
-static bool prepare_paired(Matrix *matrix, const Weights *weights, bool for_rows) {
+static bool prepare_paired(Matrix *matrix, const Weights *weights) {
     matrix->triples = weights->groups / 3;
-    return prepare(matrix, weights, for_rows);
+    return prepare(matrix, weights);
 }
 
 const Path path_avx512 = {"avx512", prepare, linear, layer};

@@ -9,7 +9,12 @@
  */
 #pragma once
 
-enum { BLOCK = 4, COLUMNS = 4 }; /* Tiles and outputs in registers at once. */
+enum {
+    BLOCK = 3,   /* Tiles in registers at once, at most. */
+    GRAIN = 1,   /* The product's time goes up by this many tiles at once. */
+    COLUMNS = 8, /* Outputs whose weights are interleaved. */
+    AHEAD = 2048 /* Bytes of weights to prefetch: a whole model does not fit the second-level cache. */
+};
 
 typedef uint8_t vbytes __attribute__((vector_size(4 * LANES)));
 
@@ -73,26 +78,29 @@ static void round_tile(const Matrix *matrix, const vf *x, size_t inputs, Rounded
     rounded->factor[tile] = output_factor(matrix, squares, inputs);
 }
 
-#define EACH_SUM UNROLLED for (int t = 0; t < tiles; t++) UNROLLED for (int c = 0; c < COLUMNS; c++)
+#define EACH_SUM UNROLLED for (int c = 0; c < columns; c++) UNROLLED for (int t = 0; t < tiles; t++)
 
-/* `tiles` is a constant at each call, so that the sums live in registers. */
-INLINE void multiply(const Matrix *matrix, const Rounded *rounded, const int tiles, vf *y, Ending ending) {
-    const size_t outputs = padded(matrix->outputs), triples = matrix->triples, singles = matrix->groups - 3 * triples;
-    const int32_t *w = matrix->for_tiles, *offsets = matrix->offsets;
+/* `tiles` and `columns` are constants at each call, so that the sums live in registers. */
+INLINE void multiply(const Matrix *matrix, const Rounded *rounded, int tiles, int columns, vf *y, Ending ending) {
+    const size_t outputs = padded(matrix->outputs), groups = matrix->groups, triples = matrix->triples;
+    const int32_t *weights = matrix->for_tiles, *offsets = matrix->offsets;
     const float *bias = matrix->bias;
-    for (size_t n = 0; n < outputs; n += COLUMNS) {
+    for (size_t n = 0; n < outputs; n += columns) {
+        const int32_t *w = weights + n / COLUMNS * COLUMNS * groups + n % COLUMNS;
         const vi *a = rounded->words;
         vi sums[BLOCK][COLUMNS];
         EACH_SUM sums[t][c] = offsets[n + c] - rounded->surplus[t];
         for (size_t i = 0; i < triples; i++, a += 3 * BLOCK, w += 3 * COLUMNS) {
-            __builtin_prefetch((const void *)((uintptr_t)w + 2048));
+            __builtin_prefetch((const void *)((uintptr_t)w + AHEAD));
+            __builtin_prefetch((const void *)((uintptr_t)w + AHEAD + 64));
             EACH_SUM {
                 vi first = add_bytes(a[t], splat_int(w[COLUMNS + c]));
                 sums[t][c] = dot_bytes(sums[t][c], first, add_bytes(a[BLOCK + t], splat_int(w[c])));
+                int far = (c + columns / 2) % columns; /* Another sum, or this step would wait for the one above. */
+                sums[t][far] = dot_bytes(sums[t][far], a[2 * BLOCK + t], splat_int(w[2 * COLUMNS + far]));
             }
-            EACH_SUM sums[t][c] = dot_bytes(sums[t][c], a[2 * BLOCK + t], splat_int(w[2 * COLUMNS + c]));
         }
-        for (size_t i = 0; i < singles; i++, a += BLOCK, w += COLUMNS)
+        for (size_t g = 3 * triples; g < groups; g++, a += BLOCK, w += COLUMNS)
             EACH_SUM sums[t][c] = dot_bytes(sums[t][c], a[t], splat_int(w[c]));
 #define FINISH(how) EACH_SUM finish(y + t * outputs + n + c, sums[t][c], rounded->factor[t], bias[n + c], how)
         if (ending == STORE) FINISH(STORE);
@@ -101,15 +109,14 @@ INLINE void multiply(const Matrix *matrix, const Rounded *rounded, const int til
     }
 }
 
+/* How many of the remaining tiles to take next. Two run fastest, and one alone slowest. */
+INLINE size_t next_block(size_t remaining) { return remaining <= BLOCK ? remaining : 2; }
+
 /* x is [tiles][padded inputs] and y is [tiles][padded outputs], for at most BLOCK tiles. */
 static void product(const Matrix *matrix, const vf *x, size_t inputs, size_t tiles, vf *y, Ending ending, vi *scratch) {
-    Rounded rounded;
-    rounded.words = scratch;
+    Rounded rounded = {scratch};
     for (size_t t = 0; t < tiles; t++) round_tile(matrix, x + t * padded(inputs), inputs, &rounded, t);
-    switch (tiles) {
-    case 1: multiply(matrix, &rounded, 1, y, ending); break;
-    case 2: multiply(matrix, &rounded, 2, y, ending); break;
-    case 3: multiply(matrix, &rounded, 3, y, ending); break;
-    default: multiply(matrix, &rounded, 4, y, ending);
-    }
+    if (tiles == 1) multiply(matrix, &rounded, 1, COLUMNS, y, ending);
+    else if (tiles == 2) multiply(matrix, &rounded, 2, COLUMNS, y, ending);
+    else multiply(matrix, &rounded, 3, COLUMNS / 2, y, ending);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 enum { RUN = 16, ROW_VECTORS = 4 }; /* Inputs in a lane's word; vectors of outputs in registers at once. */
+enum { FEW_ROWS = LANES > 4 ? 3 : 1 }; /* Up to here, row by row beats a tile that is mostly empty. */
 
 /* Shifting and masking a word leaves every fourth weight in its bytes, or every eighth in its halves. The activations
  * are stored in that order, and `add_run` adds the products of one run. */

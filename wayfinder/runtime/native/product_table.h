@@ -6,7 +6,8 @@
 #pragma once
 
 enum {
-    BLOCK = 2,
+    BLOCK = 2,               /* Tiles taken at once, at most. */
+    GRAIN = 2,               /* One tile takes as long as two. */
     ENTRIES = 81,
     TABLES = 8,              /* Built at once; they fit the first-level cache. */
     ROUNDS_IN_16_BITS = 8,   /* 8 x 8 groups x 4 inputs x 126 is under 2^15. */
@@ -49,6 +50,8 @@ INLINE vi look_up(const vi *tables, Choices choices) {
         sum += *(const vi *)((const char *)tables + (uint16_t)(choices.fours[g / 4] >> g % 4 * 16));
     return sum;
 }
+
+INLINE size_t next_block(size_t remaining) { return least(remaining, BLOCK); }
 
 /* x is [tiles][padded inputs] and y is [tiles][padded outputs], for at most BLOCK tiles. */
 static void product(const Matrix *matrix, const vf *x, size_t inputs, size_t tiles, vf *y, Ending ending, vi *scratch) {

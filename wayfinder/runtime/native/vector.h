@@ -16,6 +16,7 @@ typedef uint32_t vu __attribute__((vector_size(4 * LANES), may_alias));
 #define SMALLEST_PEAK 1e-4f
 
 INLINE size_t least(size_t a, size_t b) { return a < b ? a : b; }
+INLINE size_t most(size_t a, size_t b) { return a > b ? a : b; }
 INLINE size_t ceil_div(size_t n, size_t unit) { return (n + unit - 1) / unit; }
 INLINE size_t round_up(size_t n, size_t unit) { return ceil_div(n, unit) * unit; }
 
