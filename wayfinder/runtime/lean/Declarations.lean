@@ -44,8 +44,9 @@ partial def usedBy (env : Environment) (proof : Expr) : StateM (NameSet × Array
       let definition := privateToUserName name.getPrefix
       modify fun (seen, found) => (seen, found.push definition)
     else if last.startsWith "_simp_" || last.startsWith "_proof_" then
-      if let some helper := env.find? name >>= (·.value? (allowOpaque := true)) then usedBy env helper
-    else if isTheorem env name then
+      if let some helper := env.find? name >>= (·.value? (allowOpaque := true)) then
+        unless helper.getUsedConstants.any (`Lean.Omega).isPrefixOf do usedBy env helper
+    else if isTheorem env name && !last.startsWith "inst" && last != "congr_simp" then
       modify fun (seen, found) => (seen, found.push name)
 
 structure Word where
@@ -111,7 +112,7 @@ def describe (env : Environment) (source : FileMap) (name : Name) (isSimp : Bool
     ("simp", toJson isSimp)]
   unless isTheorem env name do
     guard (isDefinition env name && info.type.getForallBody.getAppFn.constName?.all (·.getRoot != `Lean))
-    return .mkObj (("definition", true) :: common)
+    return .mkObj (("definition", toJson true) :: common ++ Features.definitionFields env info)
   let span := (source.ofPosition ranges.selectionRange.endPos, source.ofPosition ranges.range.endPos)
   let words := proofWords (String.Pos.Raw.extract source.source span.1 span.2)
   let (cited, used) := premises env info words

@@ -112,13 +112,22 @@ partial def statement (binders : List Expr) (e : Expr) : Collect Unit := do
 
 def spelled (name : Name) : String := (privateToUserName name).toString
 
-/-- The fields that describe a closed statement. -/
-def fields (env : Environment) (type : Expr) : List (String × Json) :=
-  let (_, found) := statement [] type |>.run env |>.run {}
+def Anchors.fields (found : Anchors) : List (String × Json) :=
   let constants := found.constants.toList.map fun (name, place) => (spelled name, toJson place)
   let pairs := found.pairs.toList.map fun ((parent, index, child), place) =>
     (s!"{spelled parent} {index} {spelled child}", toJson place)
   [("constants", .mkObj constants), ("pairs", .mkObj pairs),
    ("hypotheses", toJson found.hypotheses), ("equation", toJson found.equation)]
+
+/-- The fields that describe a statement with no free variables. -/
+def fields (env : Environment) (type : Expr) : List (String × Json) :=
+  (statement [] type |>.run env |>.run {}).2.fields
+
+/-- A definition reads as an equation with its body on the right. A long body is a program, and is left out. -/
+def definitionFields (env : Environment) (info : ConstantInfo) : List (String × Json) :=
+  let itself := note info.name (left ||| leftHead)
+  let bodies := [some info, env.find? (info.name ++ `_f)].filterMap (· >>= (·.value?))
+  let (_, whole) := (do itself; bodies.forM (visit · right)).run env |>.run {}
+  if whole.constants.size ≤ 16 then whole.fields else (itself.run env |>.run {}).2.fields
 
 end Wayfinder.Features

@@ -1,8 +1,8 @@
 import Declarations
 
 /-!
-Reads compiled modules for the proof network. The request is one line of JSON, a list of
-`{module, source}`; the reply is one line for each module, in that order.
+Reads compiled modules for the proof network. The request is one line of JSON, a `Job`; the reply is
+one line for each of its modules, in order.
 -/
 
 open Lean Wayfinder
@@ -10,6 +10,12 @@ open Lean Wayfinder
 structure Request where
   module : String
   source : Option String
+  deriving FromJson
+
+structure Job where
+  requests : Array Request
+  /-- Where Lake keeps compiled modules that are not on the search path. -/
+  artifacts : NameMap ImportArtifacts
   deriving FromJson
 
 /-- What the module itself marks `@[simp]`, and its instances. -/
@@ -35,10 +41,11 @@ def records (env : Environment) (request : Request) : IO (Array Json) := do
     else Declarations.describe env source name (simps.contains name)
 
 def main : IO Unit := do
-  let requests : Array Request ← IO.ofExcept (Json.parse (← (← IO.getStdin).getLine) >>= fromJson?)
+  let { requests, artifacts } : Job ← IO.ofExcept (Json.parse (← (← IO.getStdin).getLine) >>= fromJson?)
   initSearchPath (← findSysroot)
   -- Extensions stay unloaded: that is quicker, and no code of the library runs.
-  let env ← importModules (requests.map ({ module := ·.module.toName })) {} (level := .private) (leakEnv := true)
+  let imports := requests.map ({ module := ·.module.toName })
+  let env ← importModules imports {} (level := .private) (leakEnv := true) (arts := artifacts)
   let output ← IO.getStdout
   for request in requests do
     output.putStrLn (toJson (← records env request)).compress

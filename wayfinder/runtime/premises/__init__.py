@@ -1,0 +1,1 @@
+"""Which lemmas and definitions a goal needs."""

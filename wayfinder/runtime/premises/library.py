@@ -1,0 +1,164 @@
+"""The shelves of imported modules: from the bundled network, or from the user's cache, which is filled as needed."""
+
+import hashlib
+import math
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from wayfinder.errors import WayfinderError
+from wayfinder.folders import SHIPPED_NETWORK, cache_folder
+from wayfinder.proofnet.network import Network
+from wayfinder.proofnet.shelf import Packer, Shelf
+from wayfinder.proofnet.store import FORMAT, Store
+from wayfinder.runtime.premises.indexer import Folders, is_indexed, read_modules
+
+SAVE_EVERY = 5000  # declarations: what an interrupted run loses at most
+# Errors that say nothing against the file.
+PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOMEM)
+
+T = TypeVar("T")
+
+
+class Library:
+    """Close it after use."""
+
+    def __init__(self, folders: Folders, bundled: Path = SHIPPED_NETWORK) -> None:
+        self.folders = folders
+        try:
+            self._bundled = Store(bundled)
+            self._bundled_contents = self._bundled.contents()
+        except sqlite3.Error as error:
+            raise _damaged(bundled, str(error)) from error
+        self._bundled_path = bundled
+        self._contents: dict[str, str] = {}
+        self._unsaved: dict[str, Shelf] = {}  # what a full disk did not take
+        self._cache: Store | None = None
+
+    def close(self) -> None:
+        self._bundled.close()
+        if self._cache:
+            self._cache.close()
+
+    def index(
+        self, modules: Sequence[str], seconds: float = math.inf, progress: Callable[[str, int], None] | None = None
+    ) -> list[str]:
+        """Indexes those of `modules` that need it, in that order and for about that long. Gives those that still do."""
+        deadline = time.monotonic() + seconds
+        wanted = [module for module in modules if is_indexed(module) and not self._is_bundled(module)]
+        self._identify(wanted, time.monotonic() + seconds / 3)
+        if not (missing := self._missing(wanted)):
+            return []
+        # Another run is probably indexing the same modules: waiting for it saves doing that twice.
+        with suppress(Timeout, OSError), FileLock(f"{self._path}.lock", timeout=seconds if seconds < math.inf else -1):
+            packer, batch = Packer(), []
+            readable = [module for module in self._missing(missing) if module in self._contents]
+            try:
+                for module, records in read_modules(self.folders, readable, deadline):
+                    batch.append(packer.declarations(module, records))
+                    if progress:
+                        progress(module, len(records))
+                    if sum(shelf.size for shelf in batch) >= SAVE_EVERY:
+                        self._save(batch, packer)
+            finally:
+                self._save(batch, packer)
+        return self._missing(missing)
+
+    def shelves(self, modules: Sequence[str]) -> Iterator[Shelf]:
+        """The shelves that there are of these modules. The bundled one stands in for another toolchain's."""
+        for module in modules:
+            if shelf := self._unsaved.get(module) or self._cached(module):
+                yield shelf
+            elif module in self._bundled_contents:
+                yield self._shipped(module)
+
+    def network(self, modules: Sequence[str]) -> Network:
+        return Network(self.shelves(modules))
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether something was indexed that the cache could not take."""
+        return bool(self._unsaved)
+
+    def _shipped(self, module: str) -> Shelf:
+        try:
+            shelf = self._bundled.get(module, self._bundled_contents[module])
+        except sqlite3.Error as error:
+            raise _damaged(self._bundled_path, str(error)) from error
+        if shelf is None:
+            raise _damaged(self._bundled_path, f"the entry for {module} fails its checksum")
+        return shelf
+
+    def _is_bundled(self, module: str) -> bool:
+        return self._bundled_contents.get(module) == self.folders.toolchain.githash
+
+    def _identify(self, modules: Sequence[str], deadline: float) -> None:
+        """Finds each module's content. A file is read only if its size or time is new, and only until the deadline."""
+        if not modules:
+            return
+        known, fresh = self._with_cache(Store.stamps) or {}, {}
+        for module in modules:
+            with suppress(OSError):
+                if not (files := self.folders.files(module)):
+                    if self.folders.is_builtin(module):
+                        self._contents[module] = self.folders.toolchain.githash
+                    continue
+                seen = (str(files[0]), str([(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]))
+                if seen not in known and time.monotonic() < deadline:
+                    known[seen] = fresh[seen] = _digest(files)
+                if seen in known:
+                    self._contents[module] = known[seen]
+        if fresh:
+            self._with_cache(lambda store: store.put_stamps(fresh))
+
+    def _missing(self, modules: Sequence[str]) -> list[str]:
+        return [module for module in modules if module not in self._unsaved and not self._cached(module)]
+
+    def _cached(self, module: str) -> Shelf | None:
+        content = self._contents.get(module)
+        return self._with_cache(lambda store: store.get(module, content)) if content else None
+
+    def _save(self, batch: list[Shelf], packer: Packer) -> None:
+        rows = [(self._contents[shelf.module], shelf) for shelf in batch]
+        if self._with_cache(lambda store: store.put(rows, packer)) is None:
+            self._unsaved |= {shelf.module: shelf for shelf in batch}
+        batch.clear()
+
+    @cached_property
+    def _path(self) -> Path:
+        return cache_folder("network") / f"libraries-{FORMAT}.sqlite"
+
+    def _with_cache(self, use: Callable[[Store], T]) -> T | None:
+        """None if the cache fails. A damaged file is deleted, and `use` tried on a new one."""
+        for _ in range(2):
+            try:
+                if not self._cache:
+                    self._cache = Store(self._path, writable=True)
+                    self._path.touch()  # the cache drops what was used least recently
+                return use(self._cache)
+            except (sqlite3.Error, OSError, ValueError, WayfinderError) as error:
+                if getattr(error, "sqlite_errorcode", 0) & 255 in PASSING or isinstance(error, OSError):
+                    return None
+                if self._cache:
+                    self._cache.close()
+                self._cache = None
+                with suppress(OSError):
+                    self._path.unlink()
+        return None
+
+
+def _digest(files: Sequence[Path]) -> str:
+    total = hashlib.sha256()
+    for path in files:
+        total.update(path.read_bytes())
+    return total.hexdigest()[:32]
+
+
+def _damaged(path: Path, why: str) -> WayfinderError:
+    return WayfinderError(f"The bundled proof network {path} is damaged: {why}.", "Reinstall Wayfinder.")

@@ -1,0 +1,54 @@
+"""One goal's premises, from everything in scope down to an ordered shortlist."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wayfinder.proofnet.network import Network, best
+from wayfinder.runtime.premises.needs import Needs
+from wayfinder.runtime.premises.ranker import Ranker
+from wayfinder.runtime.premises.signals import Signals, first_signals, second_signals
+from wayfinder.runtime.premises.survey import survey
+
+SHORTLIST = 80
+
+Fit = Mapping[str, Any]  # as the question `fit` of `lean/Questions.lean` answers
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Entities that can be used at the hole, in the order of the first stage."""
+
+    entities: np.ndarray
+    names: Sequence[str]
+    fits: Sequence[Fit]
+    signals: Signals
+    logits: np.ndarray
+
+
+def shortlist(
+    network: Network,
+    needs: Needs,
+    ranker: Ranker,
+    check: Callable[[list[str]], Sequence[Fit | None]],
+    size: int = SHORTLIST,
+    spreading: bool = True,
+    unifies: bool = True,
+) -> Shortlist:
+    """`check` says how each name fits the goal, or None if it is not in scope. Unless it `unifies`, it says only that."""
+    found = survey(network, needs, spreading)
+    signals = first_signals(network, needs, found)
+    logits = ranker.first(signals)
+    chosen = best(logits, size)
+    names = [network.name(entity) for entity in found.candidates[chosen]]
+    answers = check(names)
+    usable = [at for at, fit in enumerate(answers) if fit]
+    chosen, fits = chosen[usable], [fit for fit in answers if fit]
+    entities, logits = found.candidates[chosen], logits[chosen]
+    signals = {name: values[chosen] for name, values in signals.items()}
+    if unifies and fits:
+        signals |= second_signals(network, needs, entities, logits, fits)
+        logits = ranker.second(signals)
+    return Shortlist(entities, [names[at] for at in usable], fits, signals, logits)

@@ -1,0 +1,159 @@
+"""What the search asks about premises, for the holes of one file."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wayfinder.proofnet import shelf
+from wayfinder.proofnet.network import Network, best
+from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, State
+from wayfinder.runtime.premises.indexer import Folders
+from wayfinder.runtime.premises.library import Library
+from wayfinder.runtime.premises.needs import Needs
+from wayfinder.runtime.premises.ranker import FIXED, Ranker, load_ranker
+from wayfinder.runtime.premises.ranking import SHORTLIST, Shortlist, shortlist
+from wayfinder.runtime.premises.survey import likeness
+from wayfinder.runtime.premises.witness import LeanWitness
+from wayfinder.runtime.toolchain import LeanFile
+from wayfinder.settings import Settings
+
+INDEXING = 6.0  # seconds that a file waits for its imports to be indexed; later runs go on from there
+
+
+@dataclass(frozen=True)
+class Premise:
+    name: str  # as written at the hole
+    full_name: str
+    score: float  # about the probability that a proof cites it
+    reasons: tuple[str, ...]
+    is_equation: bool  # `=` or `↔`
+    is_simp: bool
+    is_definition: bool
+    in_file: bool
+    fits: frozenset[str]  # of `signals.FITS`; "exact" closes the goal with its hypotheses. Leading `∀`s count as introduced
+    rewrites: tuple[str, ...]  # the hypotheses that it can rewrite
+    forward: tuple[str, ...]  # those that it can take as an argument
+
+
+@dataclass(frozen=True)
+class Similar:
+    full_name: str
+    module: str
+    line: int
+    score: float  # about 1 for the same statement under the same name
+
+
+class Premises:
+    def __init__(
+        self, file: LeanFile, text: str, backend: Backend, elaboration: Elaboration, settings: Settings
+    ) -> None:
+        self._file, self._elaboration, self._settings = file, elaboration, settings
+        self._witness = LeanWitness(backend, file.module)
+        self._scope: tuple[Hole, Network] | None = None
+        self.unindexed: list[str] = []  # the imports that there was no time for
+
+    def prepare(self) -> None:
+        """Does all loading and indexing now, and not in the first call that needs it."""
+        self._library.warm()
+        _ = self._ranker
+
+    def rank(
+        self,
+        state: State,
+        limit: int = 32,
+        embedding: np.ndarray | None = None,
+        used: Sequence[str] = (),
+        quick: bool = False,
+    ) -> list[Premise]:
+        """The premises in scope, the likeliest first. `used` are full names. `quick` leaves out unification."""
+        network = self._network(state)
+        found = shortlist(
+            network,
+            self._needs(network, state, used),
+            self._ranker,
+            lambda names: self._witness.fit(state, names, unify=not quick),
+            size=limit + 8 if quick else max(SHORTLIST, limit + 8),
+            spreading="spread" not in self._settings.without,
+            unifies=not quick,
+        )
+        return [_premise(found, at) for at in best(found.logits, limit)]
+
+    def similar(self, state: State, limit: int = 8) -> list[Similar]:
+        """The theorems above the hole and in its imports that are most like the goal, the closest first."""
+        network = self._network(state)
+        scores = likeness(network, self._needs(network, state, ())).overall
+        entities = best(scores, 4 * limit)
+        entities = entities[(network.column("flags", entities) & shelf.DEFINITION == 0) & (scores[entities] > 0)]
+        return [
+            Similar(network.name(entity), network.module(entity), int(line), float(scores[entity]))
+            for entity, line in zip(entities[:limit], network.column("lines", entities), strict=False)
+        ]
+
+    def known(self, state: State, names: Sequence[str]) -> frozenset[str]:
+        """Those of these names that resolve at the hole as they are written."""
+        return self._witness.known(state, names)
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return FIXED if "model" in self._settings.without else load_ranker()
+
+    @cached_property
+    def _library(self) -> Network:
+        if "network" in self._settings.without:
+            return Network([])
+        imports = [module for module in self._elaboration.imports if module != self._file.module]
+        with closing(Library(Folders.of(self._file))) as library:
+            # The last to be imported are the nearest to this file.
+            self.unindexed = library.index(imports[::-1], INDEXING)
+            return library.network(imports)
+
+    def _network(self, state: State) -> Network:
+        if not self._scope or self._scope[0] != state.hole:
+            self._scope = state.hole, Network(self._witness.above(state), below=self._library)
+        return self._scope[1]
+
+    def _needs(self, network: Network, state: State, used: Sequence[str]) -> Needs:
+        return Needs.of(network, self._witness.goal(state), self._witness.theorem(state), network.named(used))
+
+
+def _premise(found: Shortlist, at: int) -> Premise:
+    fit, signals = found.fits[at], found.signals
+    return Premise(
+        name=fit["name"],
+        full_name=found.names[at],
+        score=float(1 / (1 + np.exp(-found.logits[at]))),
+        reasons=_reasons(found, at),
+        is_equation=bool(signals["equation"][at]),
+        is_simp=bool(fit.get("simp", signals["simp"][at])),
+        is_definition=bool(signals["definition"][at]),
+        in_file=bool(signals["in_file"][at]),
+        fits=frozenset(fit["fits"]),
+        rewrites=tuple(fit["rewrites"]),
+        forward=tuple(fit["forward"]),
+    )
+
+
+# A reason is given when its signal reaches the threshold.
+REASONS = (
+    ("fits_exact", 1, "closes the goal"),
+    ("fits_apply", 1, "applies to the goal"),
+    ("fits_occurs", 1, "unifies with a subterm"),
+    ("fits_forward", 1, "takes a hypothesis"),
+    ("mentioned", 1, "occurs in the goal"),
+    ("covered", 0.6, "shares the goal's anchors"),
+    ("like_name", 0.6, "has a like name"),
+    ("votes_relative", 0.4, "cited by similar theorems"),
+    ("votes_analogue", 0.4, "mirrors what a similar theorem cites"),
+    ("spread", 0.3, "reached by spreading"),
+    ("nearness", 0.3, "just above the hole"),
+    ("cited_in_file", 1, "often cited in this file"),
+    ("cited", 3, "often cited"),
+    ("encoder", 0.5, "close by the encoder"),
+)
+
+
+def _reasons(found: Shortlist, at: int) -> tuple[str, ...]:
+    return tuple(words for name, least, words in REASONS if name in found.signals and found.signals[name][at] >= least)

@@ -1,0 +1,29 @@
+"""Builds the bundled proof network from the toolchain's Init and Std: `python -m wayfinder.train.network`."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from wayfinder.folders import SHIPPED_NETWORK
+from wayfinder.holdout import is_held_out
+from wayfinder.proofnet.anchors import Record
+from wayfinder.proofnet.shelf import Packer
+from wayfinder.proofnet.store import Store
+from wayfinder.runtime.install import pinned_toolchain
+from wayfinder.runtime.premises.indexer import Folders, modules_in, read_modules
+
+
+def write_network(path: Path, modules: Iterable[tuple[str, list[Record]]], content: str) -> None:
+    """Held-out modules give their statements, and nothing from their proofs."""
+    packer = Packer()
+    shelves = [packer.declarations(module, records, proofs=not is_held_out(module)) for module, records in modules]
+    path.unlink(missing_ok=True)
+    with closing(Store(path, writable=True)) as store:
+        store.put([(content, shelf) for shelf in (*shelves, packer.tactics())], packer)
+        store.compact()
+
+
+if __name__ == "__main__":
+    folders = Folders(pinned_toolchain())
+    modules = [module for module in modules_in(folders.builtin) if module.partition(".")[0] in ("Init", "Std")]
+    write_network(SHIPPED_NETWORK, read_modules(folders, modules), folders.toolchain.githash)
