@@ -1,4 +1,4 @@
-"""Anchors: the labels by which a declaration is found. Each is stored as a 32-bit key and the places where it stands."""
+"""Anchors: the labels by which a declaration is found. Each is a 32-bit key with the places where it stands."""
 
 import re
 import zlib
@@ -21,23 +21,20 @@ CITED, USED = 1, 2
 TACTICS = {tactic: name for name, family in banks.FAMILIES.items() for tactic in family.tactics}
 
 # The constants that Lean prints as symbols: each one's symbol, then what the names of lemmas call it.
-NOTATION = {
-    constant: (symbol, tuple(words))
-    for constant, symbol, *words in map(
-        str.split,
-        """Eq = eq; Ne ≠ ne; Iff ↔ iff; And ∧ and; Or ∨ or; Not ¬ not; Exists ∃ exists; LE.le ≤ le; LT.lt < lt pos;
-        GE.ge ≥ ge le; GT.gt > gt lt pos; HAdd.hAdd + add succ; HSub.hSub - sub pred; HMul.hMul * mul; HDiv.hDiv / div;
-        HMod.hMod % mod emod; HPow.hPow ^ pow; Neg.neg - neg; Inv.inv ⁻¹ inv; Dvd.dvd ∣ dvd; Membership.mem ∈ mem;
-        HAppend.hAppend ++ append; List.cons :: cons singleton; List.nil [] nil empty; Function.comp ∘ comp;
-        HasSubset.Subset ⊆ subset; HasSSubset.SSubset ⊂ ssubset; Union.union ∪ union; Inter.inter ∩ inter;
-        SDiff.sdiff \\ sdiff diff; EmptyCollection.emptyCollection ∅ empty; Compl.compl ᶜ compl; BEq.beq == beq;
-        bne != bne; Bool.and && and; Bool.or || or; Bool.not ! not; HAnd.hAnd &&& and; HOr.hOr ||| or; HXor.hXor ^^^ xor;
-        HShiftLeft.hShiftLeft <<< shiftleft; HShiftRight.hShiftRight >>> shiftright; Complement.complement ~~~ not;
-        Bind.bind >>= bind; Functor.map <$> map; HSMul.hSMul • smul; Max.max ⊔ max sup; Min.min ⊓ min inf;
-        Top.top ⊤ top; Bot.bot ⊥ bot; ite if ite if; dite if dite dif; cond bif cond; Nat.cast ↑ cast natcast coe ofnat;
-        DFunLike.coe ⇑ coe apply; List.Perm ~ perm; «0» 0 zero; «1» 1 one; «2» 2 two""".split(";"),
-    )
-}
+_NOTATION = """
+    Eq = eq; Ne ≠ ne; Iff ↔ iff; And ∧ and; Or ∨ or; Not ¬ not; Exists ∃ exists; LE.le ≤ le; LT.lt < lt pos;
+    GE.ge ≥ ge le; GT.gt > gt lt pos; HAdd.hAdd + add succ; HSub.hSub - sub pred; HMul.hMul * mul; HDiv.hDiv / div;
+    HMod.hMod % mod emod; HPow.hPow ^ pow; Neg.neg - neg; Inv.inv ⁻¹ inv; Dvd.dvd ∣ dvd; Membership.mem ∈ mem;
+    HAppend.hAppend ++ append; List.cons :: cons singleton; List.nil [] nil empty; Function.comp ∘ comp;
+    HasSubset.Subset ⊆ subset; HasSSubset.SSubset ⊂ ssubset; Union.union ∪ union; Inter.inter ∩ inter;
+    SDiff.sdiff \\ sdiff diff; EmptyCollection.emptyCollection ∅ empty; Compl.compl ᶜ compl; BEq.beq == beq;
+    bne != bne; Bool.and && and; Bool.or || or; Bool.not ! not; HAnd.hAnd &&& and; HOr.hOr ||| or; HXor.hXor ^^^ xor;
+    HShiftLeft.hShiftLeft <<< shiftleft; HShiftRight.hShiftRight >>> shiftright; Complement.complement ~~~ not;
+    Bind.bind >>= bind; Functor.map <$> map; HSMul.hSMul • smul; Max.max ⊔ max sup; Min.min ⊓ min inf; Top.top ⊤ top;
+    Bot.bot ⊥ bot; ite if ite if; dite if dite dif; cond bif cond; Nat.cast ↑ cast natcast coe ofnat;
+    DFunLike.coe ⇑ coe apply; List.Perm ~ perm; «0» 0 zero; «1» 1 one; «2» 2 two
+"""
+NOTATION = {constant: (symbol, tuple(words)) for constant, symbol, *words in map(str.split, _NOTATION.split(";"))}
 
 
 class Record(TypedDict):
@@ -66,7 +63,7 @@ def name_parts(name: str) -> list[str]:
 
 
 def stem_of(name: str) -> int:
-    """The sum of the keys of a name's parts. So `foo_right` is `foo_left` + `bar_right` - `bar_left`, in any namespace."""
+    """The sum of the keys of a name's parts, so that `foo_right` is `foo_left` + `bar_right` - `bar_left`."""
     return sum(map(key_of, name_parts(name))) % 2**32
 
 

@@ -52,11 +52,11 @@ class Store:
         """Stores shelves by their content, all or none, with the labels new to `packer`. Gives how many it stored."""
         fields = ("module", "content", "checksum", "names", *COLUMNS)
         insert = f"INSERT OR REPLACE INTO shelves ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})"
-        prune = "DELETE FROM shelves WHERE id IN (SELECT id FROM shelves WHERE module = ? ORDER BY id DESC LIMIT -1 OFFSET ?)"
+        older = "SELECT id FROM shelves WHERE module = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
         with self._database as database:
             for content, shelf in shelves:
                 database.execute(insert, (shelf.module, content, shelf.checksum, shelf.names, *shelf.columns.values()))
-                database.execute(prune, (shelf.module, VERSIONS_KEPT))
+                database.execute(f"DELETE FROM shelves WHERE id IN ({older})", (shelf.module, VERSIONS_KEPT))
             for number, (kind, labels) in enumerate(packer.labels.items()):
                 keys = sorted((key_of(label), label) for label in labels)
                 rows = [(kind, key.to_bytes(4, "little"), 4 * key + number, label) for key, label in keys]

@@ -13,6 +13,10 @@ from wayfinder.runtime.install import pinned_toolchain
 from wayfinder.runtime.premises.indexer import Folders, modules_in, read_modules
 
 
+def core_modules(folders: Folders) -> list[str]:
+    return [module for module in modules_in(folders.builtin) if module.partition(".")[0] in ("Init", "Std")]
+
+
 def write_network(path: Path, modules: Iterable[tuple[str, list[Record]]], content: str) -> None:
     """Held-out modules give their statements, and nothing from their proofs."""
     packer = Packer()
@@ -25,5 +29,4 @@ def write_network(path: Path, modules: Iterable[tuple[str, list[Record]]], conte
 
 if __name__ == "__main__":
     folders = Folders(pinned_toolchain())
-    modules = [module for module in modules_in(folders.builtin) if module.partition(".")[0] in ("Init", "Std")]
-    write_network(SHIPPED_NETWORK, read_modules(folders, modules), folders.toolchain.githash)
+    write_network(SHIPPED_NETWORK, read_modules(folders, core_modules(folders)), folders.toolchain.githash)

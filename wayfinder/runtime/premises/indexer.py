@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +11,9 @@ from typing import Any
 
 from wayfinder.proofnet.anchors import Record
 from wayfinder.runtime import programs
+from wayfinder.runtime.lake import open_workspace
 from wayfinder.runtime.process import Process, ProcessDied
-from wayfinder.runtime.project import find_module
+from wayfinder.runtime.project import _folders, find_module, lake_root, project_toolchain
 from wayfinder.runtime.toolchain import LeanFile, Toolchain
 
 # Lean's own metaprograms: 150,000 declarations that proofs do not cite.
@@ -31,6 +33,16 @@ class Folders:
     @classmethod
     def of(cls, file: LeanFile) -> "Folders":
         return cls(file.toolchain, file.search_path, file.source_path, file.setup.get("importArts", {}))
+
+    @classmethod
+    def of_project(cls, folder: Path, offline: bool) -> "Folders":
+        toolchain = project_toolchain(folder, offline)
+        if root := lake_root(folder):
+            workspace = open_workspace(root, toolchain, offline)
+            compiled, sources = _folders(workspace.lean_path), _folders(workspace.source_path)
+        else:
+            compiled, sources = (_folders(os.environ.get(name, "")) for name in ("LEAN_PATH", "LEAN_SRC_PATH"))
+        return cls(toolchain, tuple(each for each in compiled if each != cls(toolchain).builtin), tuple(sources))
 
     @property
     def builtin(self) -> Path:

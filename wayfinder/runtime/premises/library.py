@@ -47,9 +47,12 @@ class Library:
             self._cache.close()
 
     def index(
-        self, modules: Sequence[str], seconds: float = math.inf, progress: Callable[[str, int], None] | None = None
+        self, modules: Sequence[str], seconds: float = math.inf, progress: Callable[[int, int], None] | None = None
     ) -> list[str]:
-        """Indexes those of `modules` that need it, in that order and for about that long. Gives those that still do."""
+        """Indexes those of `modules` that need it, in that order and for about that long. Gives those that still do.
+
+        `progress` hears of each module's number of declarations, and of how many modules there are to do.
+        """
         deadline = time.monotonic() + seconds
         wanted = [module for module in modules if is_indexed(module) and not self._is_bundled(module)]
         self._identify(wanted, time.monotonic() + seconds / 3)
@@ -63,7 +66,7 @@ class Library:
                 for module, records in read_modules(self.folders, readable, deadline):
                     batch.append(packer.declarations(module, records))
                     if progress:
-                        progress(module, len(records))
+                        progress(len(records), len(readable))
                     if sum(shelf.size for shelf in batch) >= SAVE_EVERY:
                         self._save(batch, packer)
             finally:

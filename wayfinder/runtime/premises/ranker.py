@@ -1,4 +1,4 @@
-"""Fuses the signals into the log-odds that a proof cites each candidate: by a small learned network, or by fixed weights."""
+"""Fuses the signals into the log-odds that a proof cites each candidate, by a small network or by fixed weights."""
 
 import zipfile
 import zlib
@@ -53,8 +53,16 @@ class Ranker:
 FIXED = Ranker(
     Stage.linear(
         -9.0,
-        {"constants_left": 2.0, "like_best": 2.0, "votes_relative": 2.0, "cited": 0.4, "in_file": 0.7, "nearness": 1.5,
-         "mentioned": 1.0, "words_missed": -0.3},
+        {
+            "constants_left": 2.0,
+            "like_best": 2.0,
+            "votes_relative": 2.0,
+            "cited": 0.4,
+            "in_file": 0.7,
+            "nearness": 1.5,
+            "mentioned": 1.0,
+            "words_missed": -0.3,
+        },
     ),
     Stage.linear(0.0, {"first_logit": 3.0, "fits_occurs": 1.0, "fits_apply": 1.0, "fits_exact": 2.0}),
 )

@@ -14,7 +14,7 @@ from wayfinder.runtime.premises.survey import survey
 
 SHORTLIST = 80
 
-Fit = Mapping[str, Any]  # as the question `fit` of `lean/Questions.lean` answers
+Fit = Mapping[str, Any]  # as `fit` of `lean/Questions.lean` answers; only "name" where Lean cannot be asked
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def shortlist(
     spreading: bool = True,
     unifies: bool = True,
 ) -> Shortlist:
-    """`check` says how each name fits the goal, or None if it is not in scope. Unless it `unifies`, it says only that."""
+    """`check` gives None for a name that is not in scope and, if it `unifies`, how each other fits the goal."""
     found = survey(network, needs, spreading)
     signals = first_signals(network, needs, found)
     logits = ranker.first(signals)
@@ -48,7 +48,7 @@ def shortlist(
     chosen, fits = chosen[usable], [fit for fit in answers if fit]
     entities, logits = found.candidates[chosen], logits[chosen]
     signals = {name: values[chosen] for name, values in signals.items()}
-    if unifies and fits:
+    if unifies and fits and "fits" in fits[0]:
         signals |= second_signals(network, needs, entities, logits, fits)
         logits = ranker.second(signals)
     return Shortlist(entities, [names[at] for at in usable], fits, signals, logits)

@@ -1,7 +1,6 @@
 """What the search asks about premises, for the holes of one file."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,17 +9,16 @@ import numpy as np
 from wayfinder.proofnet import shelf
 from wayfinder.proofnet.network import Network, best
 from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, State
+from wayfinder.runtime.premises.imports import load_imports
 from wayfinder.runtime.premises.indexer import Folders
-from wayfinder.runtime.premises.library import Library
 from wayfinder.runtime.premises.needs import Needs
 from wayfinder.runtime.premises.ranker import FIXED, Ranker, load_ranker
 from wayfinder.runtime.premises.ranking import SHORTLIST, Shortlist, shortlist
+from wayfinder.runtime.premises.signals import Signals
 from wayfinder.runtime.premises.survey import likeness
-from wayfinder.runtime.premises.witness import LeanWitness
+from wayfinder.runtime.premises.witness import Witness
 from wayfinder.runtime.toolchain import LeanFile
 from wayfinder.settings import Settings
-
-INDEXING = 6.0  # seconds that a file waits for its imports to be indexed; later runs go on from there
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,8 @@ class Premise:
     is_simp: bool
     is_definition: bool
     in_file: bool
-    fits: frozenset[str]  # of `signals.FITS`; "exact" closes the goal with its hypotheses. Leading `∀`s count as introduced
+    # Of `signals.FITS`; "exact" closes the goal with its hypotheses. Leading `∀`s count as introduced.
+    fits: frozenset[str]
     rewrites: tuple[str, ...]  # the hypotheses that it can rewrite
     forward: tuple[str, ...]  # those that it can take as an argument
 
@@ -50,8 +49,9 @@ class Premises:
     def __init__(
         self, file: LeanFile, text: str, backend: Backend, elaboration: Elaboration, settings: Settings
     ) -> None:
-        self._file, self._elaboration, self._settings = file, elaboration, settings
-        self._witness = LeanWitness(backend, file.module)
+        self._file, self._text, self._backend = file, text, backend
+        self._elaboration, self._settings = elaboration, settings
+        self._full_names: dict[str, str] = {}  # of the premises offered so far, by how they were written
         self._scope: tuple[Hole, Network] | None = None
         self.unindexed: list[str] = []  # the imports that there was no time for
 
@@ -68,7 +68,7 @@ class Premises:
         used: Sequence[str] = (),
         quick: bool = False,
     ) -> list[Premise]:
-        """The premises in scope, the likeliest first. `used` are full names. `quick` leaves out unification."""
+        """The premises in scope, the likeliest first. `used` are the lemmas used so far. `quick` leaves out unification."""
         network = self._network(state)
         found = shortlist(
             network,
@@ -79,7 +79,9 @@ class Premises:
             spreading="spread" not in self._settings.without,
             unifies=not quick,
         )
-        return [_premise(found, at) for at in best(found.logits, limit)]
+        premises = [_premise(found, at) for at in best(found.logits, limit)]
+        self._full_names |= {premise.name: premise.full_name for premise in premises}
+        return premises
 
     def similar(self, state: State, limit: int = 8) -> list[Similar]:
         """The theorems above the hole and in its imports that are most like the goal, the closest first."""
@@ -94,7 +96,7 @@ class Premises:
 
     def known(self, state: State, names: Sequence[str]) -> frozenset[str]:
         """Those of these names that resolve at the hole as they are written."""
-        return self._witness.known(state, names)
+        return self._witness.known(state, names, self._network(state))
 
     @cached_property
     def _ranker(self) -> Ranker:
@@ -105,10 +107,12 @@ class Premises:
         if "network" in self._settings.without:
             return Network([])
         imports = [module for module in self._elaboration.imports if module != self._file.module]
-        with closing(Library(Folders.of(self._file))) as library:
-            # The last to be imported are the nearest to this file.
-            self.unindexed = library.index(imports[::-1], INDEXING)
-            return library.network(imports)
+        network, self.unindexed = load_imports(Folders.of(self._file), imports)
+        return network
+
+    @cached_property
+    def _witness(self) -> Witness:
+        return Witness(self._backend, self._file.module, self._text, self._library)
 
     def _network(self, state: State) -> Network:
         if not self._scope or self._scope[0] != state.hole:
@@ -116,7 +120,8 @@ class Premises:
         return self._scope[1]
 
     def _needs(self, network: Network, state: State, used: Sequence[str]) -> Needs:
-        return Needs.of(network, self._witness.goal(state), self._witness.theorem(state), network.named(used))
+        seeds = network.named([self._full_names.get(name := each.lstrip("← "), name) for each in used])
+        return Needs.of(network, self._witness.goal(state), state.hole.declaration, seeds)
 
 
 def _premise(found: Shortlist, at: int) -> Premise:
@@ -130,10 +135,18 @@ def _premise(found: Shortlist, at: int) -> Premise:
         is_simp=bool(fit.get("simp", signals["simp"][at])),
         is_definition=bool(signals["definition"][at]),
         in_file=bool(signals["in_file"][at]),
-        fits=frozenset(fit["fits"]),
-        rewrites=tuple(fit["rewrites"]),
-        forward=tuple(fit["forward"]),
+        fits=frozenset(fit["fits"] if "fits" in fit else _likely_fits(signals, at)),
+        rewrites=tuple(fit.get("rewrites", ())),
+        forward=tuple(fit.get("forward", ())),
     )
+
+
+def _likely_fits(signals: Signals, at: int) -> list[str]:
+    """What the anchors suggest, where Lean cannot be asked."""
+    left, right = (signals[f"constants_{side}_missed"][at] == 0 for side in ("left", "right"))
+    equation, applies = signals["equation"][at], left and right and signals["relation"][at] > 0
+    likely = {"apply": applies, "exact": applies, "rw": equation and left, "rw_back": equation and right and not left}
+    return [how for how, holds in likely.items() if holds]
 
 
 # A reason is given when its signal reaches the threshold.

@@ -83,7 +83,9 @@ def _anchors(network: Network, needs: Needs, entities: np.ndarray, kind: str) ->
         # How much of the goal's own side the candidate's left speaks of.
         whole = wanted.idf[wanted.places & bit > 0].sum() + 0.5
         signals[f"{kind}_of_{side}"] = total(idf * (there & bit > 0) * (places & LEFT > 0)) / whole
-    signals[f"{kind}_of_target"] = total(idf * (there & TARGET > 0)) / (wanted.idf[wanted.places & TARGET > 0].sum() + 0.5)
+    signals[f"{kind}_of_target"] = total(idf * (there & TARGET > 0)) / (
+        wanted.idf[wanted.places & TARGET > 0].sum() + 0.5
+    )
     signals[f"{kind}_in_place"] = total(idf * (there & places > 0)) / (total(idf) + 0.5)
     if kind == "constants":
         heads = {"left": LEFT_HEAD, "right": RIGHT_HEAD}
@@ -177,7 +179,9 @@ def _nearness(network: Network, needs: Needs, found: Survey) -> Signals:
     library = network.below or network
     shelves, favoured = library.shelf_of(entities), library.shelf_of(found.links.targets[found.links.cited])
     signals["module_cited"] = np.sqrt(_tally(favoured, np.ones(len(favoured)), shelves) / (len(favoured) + 1))
-    signals["module_alike"] = np.log1p(_tally(library.shelf_of(found.neighbours), np.ones(len(found.neighbours)), shelves))
+    signals["module_alike"] = np.log1p(
+        _tally(library.shelf_of(found.neighbours), np.ones(len(found.neighbours)), shelves)
+    )
     return signals
 
 

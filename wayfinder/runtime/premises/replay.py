@@ -1,0 +1,98 @@
+"""Compiled theorems posed as goals, each with only what stood above it in scope: for training and for measuring."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from wayfinder.proofnet.anchors import Record
+from wayfinder.proofnet.network import Network
+from wayfinder.proofnet.shelf import Packer
+from wayfinder.runtime import programs
+from wayfinder.runtime.premises.indexer import MEGABYTES, Folders, is_indexed
+from wayfinder.runtime.premises.needs import Needs
+from wayfinder.runtime.premises.ranking import Fit
+from wayfinder.runtime.process import Process
+from wayfinder.runtime.scan import Scan
+
+HEADER = 8000  # characters of a source that hold its imports
+
+
+class Replay:
+    """`lean/Replay.lean` with some modules imported. Close it after use."""
+
+    def __init__(self, folders: Folders, modules: Sequence[str]) -> None:
+        environment = folders.toolchain.environment(folders.compiled)
+        self._process = Process([programs.build(folders.toolchain, "Replay")], Path.cwd(), environment, MEGABYTES)
+        self._process.send(json.dumps(modules).encode() + b"\n")
+
+    def ask(self, theorem: str, question: str, **arguments: Any) -> Any:
+        request = {"name": theorem, "question": question, "arguments": arguments}
+        self._process.send(json.dumps(request).encode() + b"\n")
+        return json.loads(self._process.receive(math.inf))
+
+    def checker(self, theorem: str) -> Callable[[list[str]], Sequence[Fit | None]]:
+        return lambda names: self.ask(theorem, "fit", names=names) or [None] * len(names)
+
+    def close(self) -> None:
+        self._process.kill()
+
+
+@dataclass(frozen=True)
+class Exercise:
+    name: str
+    network: Network  # its module's imports, and the declarations above it
+    goal: Record  # its statement alone
+    cited: np.ndarray  # the entities that its author named
+    used: np.ndarray  # those that tactics brought in
+
+    def needs(self, named: bool = True, seeds: int = 0) -> Needs:
+        """`seeds` of its premises count as used already."""
+        return Needs.of(self.network, self.goal, self.name if named else None, self.cited[:seeds])
+
+
+def exercises(
+    library: Network, module: str, records: Sequence[Record], most: int, random: Random, proofs: bool = True
+) -> Iterator[Exercise]:
+    """Up to `most` of a module's theorems that cite something. Without `proofs`, those above them have none either."""
+    citing = [at for at, record in enumerate(records) if record.get("cited")]
+    packer = Packer()
+    shelves = [packer.declarations(module, [record], proofs) for record in records] if citing else []
+    for at in sorted(random.sample(citing, min(most, len(citing)))):
+        record = records[at]
+        above = [shelf for shelf, other in zip(shelves[:at], records, strict=False) if other["line"] < record["line"]]
+        network = Network(above, below=library)
+        goal = Record(
+            constants=record["constants"],
+            pairs=record["pairs"],
+            hypotheses=record["hypotheses"],
+            equation=record["equation"],
+        )
+        if len(cited := network.named(record["cited"])):
+            yield Exercise(record["name"], network, goal, cited, network.named(record["used"]))
+
+
+def imports_of(folders: Folders, module: str) -> list[str]:
+    """All that a module imports, by its source, each after its own imports."""
+    seen: dict[str, None] = {}
+
+    def visit(importer: str) -> None:
+        for imported in _direct_imports(folders.source(importer)):
+            if imported not in seen and is_indexed(imported):
+                visit(imported)
+                seen[imported] = None
+
+    visit(module)
+    return list(seen)
+
+
+@cache
+def _direct_imports(source: Path | None) -> list[str]:
+    scan = Scan(source.read_text(encoding="utf-8")[:HEADER] if source else "prelude")
+    return scan.imports() if "prelude" in scan.code.split()[:2] else ["Init", *scan.imports()]
