@@ -17,7 +17,11 @@ WATCH_EVERY = 0.1  # seconds between looks at the memory in use
 
 
 class ProcessDied(Exception):
-    """The process is gone, and the message says why."""
+    """The process is gone, and the message says why. `status` is its exit code, or None if we killed it."""
+
+    def __init__(self, reason: str, status: int | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
 
 
 class Process:
@@ -55,24 +59,32 @@ class Process:
             if now - self._watched >= WATCH_EVERY:
                 self._watched = now
                 if self._megabytes_used() > self._megabytes:
-                    raise self._death(f"Lean outgrew its memory limit of {self._megabytes} MB (--memory raises it)")
+                    raise self._killed(f"Lean outgrew its memory limit of {self._megabytes} MB (--memory raises it)")
             try:
                 message = self._messages.get(timeout=max(0, min(WATCH_EVERY, deadline - now)))
             except queue.Empty:
                 if time.monotonic() >= deadline:
-                    raise self._death("Lean did not answer in time") from None
+                    raise self._killed("Lean did not answer in time") from None
                 continue
             if not message:
                 raise self._death()
             return message
+
+    def close_input(self) -> None:
+        with contextlib.suppress(OSError):
+            self._child.stdin.close()
+
+    def cpu_seconds(self) -> float:
+        with contextlib.suppress(psutil.Error):
+            return sum(self._child.cpu_times()[:2])
+        return 0.0
 
     def kill(self) -> None:
         for process in self._family():
             with contextlib.suppress(psutil.Error):
                 process.kill()
         self._child.wait()
-        with contextlib.suppress(OSError):
-            self._child.stdin.close()
+        self.close_input()
 
     def _pump(self, read: Callable[[IO[bytes]], bytes]) -> None:
         with self._child.stdout as stream:
@@ -100,15 +112,16 @@ class Process:
                 total += memory.rss - getattr(memory, "shared", 0)
         return total / 2**20
 
-    def _death(self, reason: str | None = None) -> ProcessDied:
-        if reason is None:
-            with contextlib.suppress(psutil.TimeoutExpired):
-                self._child.wait(1)
+    def _killed(self, reason: str) -> ProcessDied:
         self.kill()
-        if reason is None:
-            self._listener.join(1)
-            code = self._child.returncode or 0
-            how = f"was stopped by a signal ({signal.strsignal(-code)})" if code < 0 else f"ended with status {code}"
-            said = b"".join(self._complaints).decode(errors="replace").strip()
-            reason = f"Lean {how}: {said}" if said else f"Lean {how}, perhaps for lack of memory"
         return ProcessDied(reason)
+
+    def _death(self) -> ProcessDied:
+        with contextlib.suppress(psutil.TimeoutExpired):
+            self._child.wait(5)
+        self.kill()
+        self._listener.join(1)
+        code = int(self._child.returncode or 0)
+        how = f"was stopped by a signal ({signal.strsignal(-code)})" if code < 0 else f"ended with status {code}"
+        said = b"".join(self._complaints).decode(errors="replace").strip()
+        return ProcessDied(f"Lean {how}: {said}" if said else f"Lean {how}, perhaps for lack of memory", code)

@@ -1,16 +1,16 @@
 """Compiles the Lean programs in `lean/` into the user's cache, once for each toolchain."""
 
-import hashlib
 import os
 import platform
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
-
+from wayfinder.cache import digest, lock
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import cache_folder
 from wayfinder.runtime.toolchain import Toolchain
@@ -29,6 +29,7 @@ def build(toolchain: Toolchain, main: str) -> Path:
     name = main + (".exe" if os.name == "nt" else "")
 
     def link(folder: Path) -> None:
+        print(f"Compiling the {main.lower()} program for Lean {toolchain.version}; this is done once.", file=sys.stderr)
         objects = [_compile(toolchain, module) / "module.o" for module in _closure(main)]
         shared = toolchain.root / "lib" / "lean"
         libraries = [f"-l{library}" for library in LIBRARIES if any(toolchain.root.glob(f"lib/lean/lib{library}.*"))]
@@ -49,6 +50,7 @@ def _compile(toolchain: Toolchain, module: str) -> Path:
     return _cached(toolchain, module, "module", make)
 
 
+@cache
 def _source(module: str) -> str:
     return (SOURCES / f"{module}.lean").read_text(encoding="utf-8")
 
@@ -61,10 +63,10 @@ def _closure(module: str) -> list[str]:
 
 def _cached(toolchain: Toolchain, module: str, kind: str, make: Callable[[Path], None]) -> Path:
     """The folder that `make` fills, keyed by the toolchain, the machine and the sources. It appears whole."""
-    key = repr((toolchain, platform.system(), platform.machine(), [_source(name) for name in _closure(module)]))
-    folder = cache_folder("programs") / f"{module}-{kind}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+    key = digest(toolchain, platform.system(), platform.machine(), [_source(name) for name in _closure(module)])
+    folder = cache_folder("programs") / f"{module}-{kind}-{key[:16]}"
     if not folder.exists():
-        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        with lock(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             if not folder.exists():
                 (made := Path(scratch, "made")).mkdir()
                 make(made)
