@@ -9,7 +9,7 @@ from wayfinder.runtime.backends.base import Backend, Outcome, State
 from wayfinder.runtime.search.clock import Clock
 from wayfinder.runtime.search.closers import glance
 from wayfinder.runtime.search.move import Move
-from wayfinder.runtime.search.supply import BASICS, REFUTE, Supply
+from wayfinder.runtime.search.supply import BASICS, PREMISES, REFUTE, Supply
 from wayfinder.runtime.search.tree import Edge, Node, select, update
 
 SLICE = 0.25  # seconds for a first try: successes are quick and failures slow
@@ -74,6 +74,11 @@ class Search:
         if len(node.state.goals) == 1 and REFUTE.kind not in node.offered:
             node.offered.add(REFUTE.kind)
             node.counterexample = self._backend.ask(node.state, "refute", SLICE / 2, draws=DRAWS)
+
+    def survey(self) -> None:
+        """Has the root read and its premises ranked, which a quick proof does without."""
+        for stage in (BASICS, PREMISES):
+            self._expand(self.root, stage)
 
     def withdraw(self, unfit: Callable[[Edge], bool]) -> None:
         """Takes these edges out of the tree, with every proof that goes through one."""

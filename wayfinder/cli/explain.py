@@ -1,0 +1,104 @@
+"""`wayfinder explain`."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.backends.choose import open_backend
+from wayfinder.runtime.project import lean_file
+from wayfinder.runtime.run.targets import split_place
+from wayfinder.runtime.search.loop import Attempt
+from wayfinder.runtime.search.searcher import Searcher
+from wayfinder.runtime.search.tree import Node
+from wayfinder.runtime.source import Source
+from wayfinder.settings import CHOICES, load_settings
+
+SHOWN = 8  # anchors and families
+
+
+@click.command("explain")
+@click.argument("place", metavar="FILE:LINE")
+@click.option("--timeout", type=float, metavar="S", help="Seconds of search.  [default: 10]")
+@click.option("--attempts", type=click.IntRange(0), default=40, show_default=True, help="How many attempts to list.")
+@click.option("--offline/--online", default=None, help="Keep elan and Lake from fetching anything.")
+@click.option("--backend", type=click.Choice(CHOICES["backend"]), help="How to reach Lean.  [default: worker]")
+@click.option("--model", type=click.Path(path_type=Path), metavar="DIR", help="A bundle in place of the shipped one.")
+@click.option("--without", type=click.Choice(CHOICES["without"]), multiple=True, help="Switch a part off. Repeatable.")
+def command(place: str, attempts: int, **given: Any) -> None:
+    """Show how the prover sees one hole, and what it tries there. No file is changed."""
+    path, wanted = split_place(place)
+    if not wanted:
+        raise click.UsageError("Name the hole as FILE:LINE.")
+    text = _text_of(path)
+    settings = load_settings(path.parent, {name: value for name, value in given.items() if value not in (None, ())})
+    file = lean_file(path.absolute(), settings)
+    with closing(open_backend(file, settings)) as backend:
+        elaboration = backend.load(text)
+        holes = [hole for hole in elaboration.holes if wanted in (hole.start, (hole.start.line, None))]
+        if not holes:
+            raise WayfinderError(f"There is no hole at {place}.")
+        searcher = Searcher(file, text, backend, elaboration, settings)
+        for hole in holes:
+            _section(f"{path}:{hole.start.line}:{hole.start.column}", hole.goal.split("\n"))
+            if hole.skipped:
+                _section("Skipped", [hole.skipped])
+                continue
+            finding = searcher.prove(hole, settings.timeout)
+            for search in searcher.searches:
+                search.survey()
+                _section("The model", list(_reading(search.root)))
+                _section("Premises", list(_premises(search.root)))
+                _section(f"Tried, on {len(search.nodes)} goals", list(_attempts(search.attempts, attempts)))
+            title = "Found, and still to be verified by `wayfinder prove`," if finding.proof else "Left open"
+            _section(f"{title} after {finding.seconds:.2f} s", (finding.proof or finding.reason or "").strip("\n").split("\n"))
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return Source.read(path).text
+    except WayfinderError as error:
+        raise WayfinderError(f"{path}: {error.cause}", error.remedy) from None
+
+
+def _section(title: str, lines: list[str]) -> None:
+    click.secho(title, bold=True)
+    click.echo("".join(f"  {line}\n" for line in lines or ["nothing"]))
+
+
+def _reading(node: Node) -> Iterator[str]:
+    if not (reading := node.reading):
+        yield "switched off"
+        return
+    yield "domain gate: " + ("passed" if reading.in_domain else "not passed, so the fixed order is used")
+    signs = {bank: max(zip(chances, ("-1", "0", "+1"), strict=True)) for bank, chances in reading.directions.items()}
+    yield "directions: " + ", ".join(f"{bank} {sign} ({chance:.0%})" for bank, (chance, sign) in signs.items())
+    for title, chances in (("families", reading.families), ("anchors", reading.anchors)):
+        likeliest = sorted(chances.items(), key=lambda pair: -pair[1])[:SHOWN]
+        yield f"{title}: " + ", ".join(f"{name} ({chance:.0%})" for name, chance in likeliest)
+    yield f"steps to go: {1 + reading.progress:.1f}; critic: {reading.critic:.2f}"
+
+
+def _premises(node: Node) -> Iterator[str]:
+    for premise in (node.premises or [])[:16]:
+        yield f"{premise.score:4.0%}  {premise.name}  ({'; '.join(premise.reasons) or 'by its anchors'})"
+
+
+def _attempts(attempts: list[Attempt], most: int) -> Iterator[str]:
+    numbers: dict[Node, int] = {}
+    tried = [attempt for attempt in attempts if attempt.move.tactic]
+    for attempt in tried[:most]:
+        goal = numbers.setdefault(attempt.node, len(numbers) + 1)
+        if not attempt.edge:
+            result = (attempt.outcome.error or "it leads nowhere new").partition("\n")[0]
+        elif left := [str(numbers.setdefault(child, len(numbers) + 1)) for child in attempt.edge.children]:
+            result = f"leaves goal {', '.join(left)}"
+        else:
+            result = "closes it"
+        tactic = " ".join(attempt.move.text.replace("\n", "; ").split())
+        yield f"goal {goal:<3} {attempt.outcome.seconds * 1000:5.0f} ms  {tactic}  → {result}"
+    if len(tried) > most:
+        yield f"and {len(tried) - most} more (--attempts lists more)"
