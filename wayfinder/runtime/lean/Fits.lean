@@ -67,17 +67,17 @@ def instantiate (name : Name) : MetaM Instance := do
     else if ← isProof argument then result := { result with conditions := result.conditions.push argument }
   return result
 
-/-- If `pattern` unifies with `term`, how many of the lemma's conditions no hypothesis settles. -/
-def unify (sites : Sites) (lemma : Instance) (pattern term : Expr) : MetaM (Option Nat) := do
+/-- If `pattern` unifies with `term`, how many of the lemma's conditions, and `also`, no hypothesis settles. -/
+def unify (sites : Sites) (lemma : Instance) (pattern term : Expr) (also : Option Expr := none) :
+    MetaM (Option Nat) := do
   unless sameHead pattern term do return none
   withoutModifyingMCtx do
     unless ← isDefEq pattern term do return none
     for argument in lemma.classes do
       unless ← argument.mvarId!.isAssigned do
         if (← trySynthInstance (← inferType argument)) matches .none then return none
-    let unsettled ← lemma.conditions.filterM fun condition => do
-      if ← condition.mvarId!.isAssigned then return false
-      let type ← inferType condition
+    let wanted ← (← lemma.conditions.filterM (not <$> ·.mvarId!.isAssigned)).mapM inferType
+    let unsettled ← (also.toArray ++ wanted).filterM fun type =>
       return !(← sites.hypotheses.anyM fun (_, known) => isDefEq type known)
     return some unsettled.size
 
@@ -96,16 +96,16 @@ structure Fit where
 def add (list : Array String) (item : String) : Array String := if list.contains item then list else list.push item
 
 def closing (sites : Sites) (lemma : Instance) : StateRefT Fit MetaM Unit := do
-  let attempt (how : String) (pattern : Expr) : StateRefT Fit MetaM Unit := do
-    let some unsettled ← unify sites lemma (← whnfR pattern) sites.target | return
+  let attempt (how : String) (pattern : Expr) (also : Option Expr) : StateRefT Fit MetaM Unit := do
+    let some unsettled ← unify sites lemma (← whnfR pattern) sites.target also | return
     modify fun fit => { fit with fits := fit.fits.push how, ready := fit.ready || unsettled == 0 }
-    if how == "apply" && unsettled == 0 then modify fun fit => { fit with fits := fit.fits.push "exact" }
-  attempt "apply" lemma.conclusion
+    if unsettled == 0 then modify fun fit => { fit with fits := add fit.fits "exact" }
+  attempt "apply" lemma.conclusion none
   if let some (lhs, rhs) := lemma.conclusion.iff? then
-    attempt "mpr" lhs
-    attempt "mp" rhs
+    attempt "mpr" lhs rhs
+    attempt "mp" rhs lhs
   if let .app (.app relation lhs) rhs := lemma.conclusion then
-    if [``Eq, ``Iff, ``Ne].any relation.isAppOf then attempt "symm" (mkApp2 relation rhs lhs)
+    if [``Eq, ``Iff, ``Ne].any relation.isAppOf then attempt "symm" (mkApp2 relation rhs lhs) none
 
 def rewriting (sites : Sites) (lemma : Instance) : StateRefT Fit MetaM Unit := do
   let sides := lemma.conclusion.iff? <|> lemma.conclusion.eq?.map (·.2)

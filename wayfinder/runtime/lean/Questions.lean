@@ -53,7 +53,7 @@ def fit (sites : Option Fits.Sites) (name : Name) : MetaM (Option Json) := do
     .mkObj [("name", short.toStringWithToken true isToken), ("simp", ← isSimp name)]
 
 def resolves (written : String) : MetaM Bool := do
-  if (← resolveLocalName written.toName).isSome then return true
+  if let some (.fvar id, _) ← resolveLocalName written.toName then return !(← id.getDecl).isAuxDecl
   return (← resolveGlobalName written.toName (enableLog := false)).any (·.2.isEmpty)
 
 def statement (name : Name) : MetaM (Option Json) := do
