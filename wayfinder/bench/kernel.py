@@ -12,14 +12,15 @@ import onnx
 from onnxruntime import InferenceSession
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
+from wayfinder.errors import WayfinderError
 from wayfinder.export.samples import sample_tokens
 from wayfinder.export.stock import in_stock_ops
 from wayfinder.manifest import ENCODER, NAVIGATOR
 from wayfinder.runtime.session import Bundle, open_session
 from wayfinder.tokens import Tokenizer
 
-# 33 is the worst case for kernels that take 16 tokens at a time.
-GOAL_LENGTHS = (32, 33, 64, 96, 128, 192, 256)
+# 36 is the kernels' worst case: the fewest tokens that get a third tile of 16.
+GOAL_LENGTHS = (32, 36, 64, 96, 128, 192, 256)
 BATCHES = ((8, 48), (32, 256), (224, 256))  # The shortest and longest of each batch's evenly spread lengths.
 BATCH_SIZE = 16
 BURST = 4  # Runs in a row, so that each side is timed with its own weights in the cache.
@@ -39,12 +40,15 @@ class Race:
 
 def stock_int8(path: Path) -> InferenceSession:
     """The strongest stock rival: none of our rounding steps, and a range at which its kernels do not saturate."""
+    model = onnx.load(path)
+    if not model.functions:
+        raise WayfinderError(f"{path} has no ternary ops to time.", "Export a ternary model with --precision ternary.")
     with tempfile.TemporaryDirectory() as scratch:
         quantised = Path(scratch, "int8.onnx")
         logging.disable(logging.WARNING)  # It advises a step that prepares for static quantisation.
         try:
-            model = in_stock_ops(onnx.load(path), rounding=False)
-            quantize_dynamic(model, quantised, ["MatMul"], reduce_range=True, weight_type=QuantType.QInt8)
+            plain = in_stock_ops(model, rounding=False)
+            quantize_dynamic(plain, quantised, ["MatMul"], reduce_range=True, weight_type=QuantType.QInt8)
         finally:
             logging.disable(logging.NOTSET)
         return open_session(quantised.read_bytes(), native=False)

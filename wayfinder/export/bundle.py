@@ -78,6 +78,11 @@ def _write(model: Model, folder: Path, precision: str) -> Exported:
 
 def export_bundle(model: Model, out: Path, precision: str = "ternary") -> Exported:
     check_destination(out)
+    for name, weights in model.named_parameters():
+        if not weights.isfinite().all():
+            raise WayfinderError(
+                f"The weights {name} are not finite.", "Export a checkpoint from before training diverged."
+            )
     try:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".export-", dir=out) as scratch:

@@ -19,9 +19,7 @@ HEAD_ROWS = 64
 
 def _require_close(ours: np.ndarray, theirs: np.ndarray, what: str) -> float:
     difference = float(np.linalg.norm(ours - theirs) / max(float(np.linalg.norm(theirs)), 1e-12))
-    if not np.isfinite(theirs).all():
-        raise WayfinderError(f"The model's {what} is not finite, even in torch.", "Export an earlier checkpoint.")
-    if not difference <= TOLERANCE:
+    if not difference <= TOLERANCE:  # NaN fails too.
         raise WayfinderError(
             f"The exported {what} differs from torch's by {difference:.1e} of its size; the limit is {TOLERANCE:.0e}."
         )

@@ -11,7 +11,7 @@ from wayfinder.runtime.native.build import LIBRARY_NAME, SOURCES
 
 LIBRARY = SOURCES / LIBRARY_NAME
 STOCK = "stock"  # No library: ONNX Runtime expands each op into its own standard ones.
-BUILD_REMEDY = "Install GCC or Clang, then run `python -m wayfinder.runtime.native`."
+BUILD_REMEDY = "Install GCC or Clang (on Windows, Clang 19 or later), then run `python -m wayfinder.runtime.native`."
 
 
 @cache

@@ -17,14 +17,15 @@ def compiler() -> list[str] | None:
     """`CC`, or else the first of the usual names. The source needs GCC's or Clang's vector extensions."""
     if chosen := os.environ.get("CC"):
         return shlex.split(chosen, posix=os.name != "nt")
-    return next(([found] for name in ("cc", "clang", "gcc") if (found := shutil.which(name))), None)
+    names = ("clang",) if os.name == "nt" else ("cc", "clang", "gcc")  # GCC misaligns AVX values on Windows's stack.
+    return next(([found] for name in names if (found := shutil.which(name))), None)
 
 
 def build(folder: Path) -> Path:
     """Raises `OSError` where there is no compiler, and `CalledProcessError` where it fails."""
     command = compiler()
     if command is None:
-        raise FileNotFoundError("no C compiler (GCC or Clang) was found")
+        raise FileNotFoundError("no C compiler was found")
     linking = ["-shared"] if os.name == "nt" else ["-shared", "-fPIC", "-lm"]
     library = folder / LIBRARY_NAME
     subprocess.run([*command, *FLAGS, *map(str, sorted(SOURCES.glob("*.c"))), *linking, "-o", str(library)], check=True)

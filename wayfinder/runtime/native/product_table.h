@@ -65,7 +65,8 @@ static void product(const Matrix *matrix, const vf *x, size_t inputs, size_t til
         vi a = nearest(x[k] * gains[0]), b = nearest(second[k] * gains[1]);
         squares[0] += a * a;
         squares[1] += b * b;
-        levels[k] = a + shift_up(b, 16);
+        /* Cut to a byte, or a NaN's wild level would spill into the other token's half. */
+        levels[k] = (shift_up(a, 24) >> 24) + shift_up(b, 16);
     }
     memset(levels + used, 0, (4 * TABLES * rounds - used) * sizeof(vi));
     vf factors[2] = {output_factor(matrix, squares[0], inputs), output_factor(matrix, squares[1], inputs)};
