@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 class ProgressBar:
     """On a terminal only, and only once a run has lasted long enough to be waited for."""
 
-    def __init__(self) -> None:
+    def __init__(self, label: str = "Proving") -> None:
+        self._label = label
         self._timer = threading.Timer(0.7, self._show)
         self._bar: Progress | None = None
         self._counts = (0, 0)
@@ -28,7 +29,7 @@ class ProgressBar:
         self._counts = done, total
         if bar := self._bar:
             bar.update(
-                bar.task_ids[0], description="Proving" if total else "Loading", completed=done, total=total or None
+                bar.task_ids[0], description=self._label if total else "Loading", completed=done, total=total or None
             )
 
     def stop(self) -> None:

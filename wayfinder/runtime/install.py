@@ -44,3 +44,10 @@ def _install(folder: Path) -> None:
     except Exception as error:  # rattler's errors share no narrower class
         raise WayfinderError(f"Lean {VERSION} could not be installed from conda-forge: {error}", GET_LEAN) from error
     unfinished.unlink()
+
+
+if __name__ == "__main__":
+    try:
+        print(f"Lean {VERSION} is in {pinned_toolchain().root}.", file=sys.stderr)
+    except WayfinderError as error:
+        sys.exit(f"error: {error}")

@@ -18,6 +18,7 @@ from wayfinder.runtime.verify import Verdict, Verifier
 from wayfinder.settings import Settings
 
 if TYPE_CHECKING:
+    from wayfinder.runtime.premises.selector import Premise
     from wayfinder.runtime.search.searcher import Finding, Searcher
 
 Value = TypeVar("Value")
@@ -73,6 +74,18 @@ def search(file: OpenFile, hole: Hole, seconds: float, rejected: Collection[str]
     if hole not in file.outline.elaboration.holes:
         raise WayfinderError(f"Lean read line {hole.start.line} differently the second time.", "Try --no-cache.")
     return file.searcher.prove(hole, seconds, rejected)
+
+
+def premises(file: OpenFile, limit: int) -> "list[Premise]":
+    """Those of the file's first hole."""
+    from wayfinder.runtime.guide import load_guide
+    from wayfinder.runtime.premises.selector import Premises
+
+    task, elaboration = file.task, file.outline.elaboration
+    state = file.backend.states(elaboration.holes[0])[0]
+    reading = None if "model" in task.settings.without else load_guide(task.settings.model).read(state.goals[0].text)
+    selector = Premises(task.file, task.text, file.backend, elaboration, task.settings)
+    return selector.rank(state, limit, reading.embedding if reading else None)
 
 
 def verify(file: OpenFile, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import cache_folder
@@ -13,6 +14,7 @@ from wayfinder.manifest import check_bundle
 from wayfinder.records import Change, Problem, Report, Result
 from wayfinder.runtime import edit
 from wayfinder.runtime.jobs import LaneClosed, open_lanes
+from wayfinder.runtime.run import desk as jobs
 from wayfinder.runtime.run import outcome
 from wayfinder.runtime.run.across import Across
 from wayfinder.runtime.run.desk import Desk
@@ -20,6 +22,9 @@ from wayfinder.runtime.run.rounds import Clock, Progress, run_rounds
 from wayfinder.runtime.run.targets import Target
 from wayfinder.runtime.run.work import FileWork
 from wayfinder.settings import Settings
+
+if TYPE_CHECKING:
+    from wayfinder.runtime.premises.selector import Premise
 
 Review = Callable[[Result], bool]  # whether to write this proof
 
@@ -81,6 +86,12 @@ class Runner:
             notes=tuple(note for work in works for note in outcome.notes(work)),
             seconds=time.monotonic() - clock.started,
         )
+
+    def premises(self, goal: Target, limit: int) -> "list[Premise]":
+        work = FileWork(goal)
+        work.open(self.desks[0])
+        assert work.task
+        return self.desks[0].run(work.task, jobs.premises, limit)
 
     @contextmanager
     def _until(self, clock: Clock) -> Iterator[None]:

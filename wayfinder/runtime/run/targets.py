@@ -60,7 +60,7 @@ def find_targets(arguments: Sequence[str | Path], options: Mapping[str, Any]) ->
     files: dict[Path, tuple[Path, list[Place | None]]] = {}
     for argument in arguments or [os.path.relpath(lake_root(Path.cwd()) or Path.cwd())]:
         given, place = split_place(argument)
-        for path in _lean_files(given, place, problems):
+        for path in lean_files(given, place, problems):
             files.setdefault(path.resolve(), (path, []))[1].append(place)
 
     settings_of = cache(partial(load_settings, options=options))
@@ -123,7 +123,9 @@ def _target(path: Path, settings: Settings, places: frozenset[Place], revision: 
     return replace(target, earlier=revision.text(path)) if revision else target
 
 
-def _lean_files(path: Path, place: Place | None, problems: list[Problem]) -> Iterator[Path]:
+def lean_files(path: Path, place: Place | None, problems: list[Problem]) -> Iterator[Path]:
+    """The Lean files that a path names. What is wrong with the path is added to `problems`."""
+
     def unreadable(error: OSError) -> None:
         problems.append(Problem(Path(error.filename).as_posix(), f"It cannot be read: {error.strerror}."))
 
