@@ -56,3 +56,17 @@ def wayfinder(toolchain):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def git():
+    """`git(folder, *arguments)` runs git there. `git(folder, commit=True)` commits all, in a new repository if need be."""
+
+    def run(folder, *arguments, commit=False):
+        settings = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+        steps = [["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Test"]] if commit else [arguments]
+        for step in steps:
+            done = subprocess.run(["git", *settings, *step], cwd=folder, check=True, stdout=subprocess.PIPE)
+        return done.stdout.decode()
+
+    return run

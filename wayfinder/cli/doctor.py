@@ -69,7 +69,9 @@ def _cache(facts: Facts) -> str:
         with tempfile.TemporaryFile(dir=cache_folder("scratch")) as probe:
             probe.write(b"room")
     except OSError as error:
-        raise WayfinderError(f"Cannot write to {cache_root()}: {error.strerror}.", "WAYFINDER_CACHE moves it.") from error
+        raise WayfinderError(
+            f"Cannot write to {cache_root()}: {error.strerror}.", "WAYFINDER_CACHE moves it."
+        ) from error
     return facts["cache"]
 
 
@@ -101,7 +103,9 @@ def _compiler(facts: Facts) -> str:
 def _ops(facts: Facts) -> str:
     facts["kernel"] = native.kernel()
     if not (library := native.op_library()):
-        raise WayfinderError("The ternary ops are not in use, so the model runs on slower stock ops.", native.BUILD_REMEDY)
+        raise WayfinderError(
+            "The ternary ops are not in use, so the model runs on slower stock ops.", native.BUILD_REMEDY
+        )
     facts["op_library"] = str(library)
     return f"{facts['kernel']} in {library}"
 
