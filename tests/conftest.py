@@ -9,6 +9,7 @@ import pytest
 
 from wayfinder.folders import cache_root
 from wayfinder.runtime.install import pinned_toolchain
+from wayfinder.runtime.toolchain import find_toolchain
 
 REPOSITORY = Path(__file__).parents[1]
 
@@ -19,7 +20,8 @@ os.environ["WAYFINDER_CACHE"] = os.environ.setdefault("WAYFINDER_TEST_CACHE", f"
 @pytest.fixture(scope="session")
 def toolchain():
     """The pinned Lean, installed if need be. From then on it is also the `lean` on PATH."""
-    found = pinned_toolchain()
+    other = os.environ.get("WAYFINDER_TEST_LEAN")  # such as leanprover/lean4:v4.34.0
+    found = find_toolchain(offline=False, wanted=other) if other else pinned_toolchain()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(found.root / "bin"), prepend=os.pathsep)
         for variable in ("LEAN_PATH", "LEAN_SRC_PATH", "ELAN_TOOLCHAIN"):
@@ -60,7 +62,7 @@ def wayfinder(toolchain):
 
 @pytest.fixture(scope="session")
 def git():
-    """`git(folder, *arguments)` runs git there. `git(folder, commit=True)` commits all, in a new repository if need be."""
+    """`git(folder, *arguments)` runs git there. `git(folder, commit=True)` commits all, after `git init`."""
 
     def run(folder, *arguments, commit=False):
         settings = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]

@@ -56,7 +56,7 @@ class Prover:
         weakref.finalize(self, self._runner.close)
 
     def prove(self, *paths: str | Path, write: bool = False) -> Report:
-        """Works on files, folders or `FILE:LINE`; with none, on the project. See `Report.errors` for those it cannot."""
+        """Works on files, folders or `FILE:LINE`; with none, on the project. Those it cannot are in `errors`."""
         targets, problems = find_targets([self._project / path for path in paths or (".",)], self._options)
         with self._turn:
             return self._runner.run(targets, problems, write=write)
@@ -80,7 +80,7 @@ class Prover:
         return report.holes[0]
 
     def rank_premises(self, goal: str, imports: Iterable[str] = (), limit: int = 16) -> "list[Premise]":
-        """The theorems and definitions in scope that a proof of the proposition is likeliest to cite, the best first."""
+        """The theorems and definitions that a proof of the proposition is likeliest to cite, the best first."""
         if limit < 1:
             raise WayfinderError(f"`limit` must be at least 1, not {limit}.")
         target = goal_target(goal, _listed(imports), self._settings, self._project)

@@ -35,22 +35,23 @@ def lean_file(path: Path, settings: Settings, folder: Path | None = None) -> Lea
     path = path.resolve()
     folder = folder.resolve() if folder else path.parent
     toolchain = project_toolchain(folder, settings.offline)
+    root = lake_root(folder)
+    setup = lake.open_workspace(root, toolchain, settings.offline).setup_file(path) if root else {}
+    compiled, sources = search_folders(folder, toolchain, settings.offline)
+    return LeanFile(path, setup.get("name", LONE_MODULE), toolchain, root or folder, compiled, sources, setup)
+
+
+def search_folders(folder: Path, toolchain: Toolchain, offline: bool) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
+    """The `search_path` and `source_path` of the files in `folder`."""
     if root := lake_root(folder):
-        workspace = lake.open_workspace(root, toolchain, settings.offline)
-        setup = workspace.setup_file(path)
+        workspace = lake.open_workspace(root, toolchain, offline)
         compiled, sources = _folders(workspace.lean_path), _folders(workspace.source_path)
     else:
-        setup = {}
         compiled, sources = _folders(os.environ.get("LEAN_PATH", "")), _folders(os.environ.get("LEAN_SRC_PATH", ""))
         sources += [entry.parents[3] for entry in compiled if entry.parts[-4:] == BUILD_FOLDER]
-    return LeanFile(
-        path,
-        setup.get("name", LONE_MODULE),
-        toolchain,
-        root or folder,
-        search_path=tuple(entry for entry in compiled if entry != toolchain.root / "lib" / "lean"),
-        source_path=tuple(dict.fromkeys([*sources, toolchain.root / "src" / "lean"])),
-        setup=setup,
+    return (
+        tuple(entry for entry in compiled if entry != toolchain.root / "lib" / "lean"),
+        tuple(dict.fromkeys([*sources, toolchain.root / "src" / "lean"])),
     )
 
 

@@ -87,7 +87,7 @@ def _blank(text: str) -> tuple[str, list[tuple[int, str]], bool]:
     """The text with comments and literals blanked, its line comments, and whether a string may splice in a hole."""
     pieces, comments, interpolated, offset = [], [], False, 0
     while match := NOT_CODE.search(text, offset):
-        end = _comment_end(text, match.end()) if match["block"] else match.end()
+        end = comment_end(text, match.end()) if match["block"] else match.end()
         if match["line"]:
             comments.append((match.start(), match[0]))
         if match["string"] and WORD.search(match[0].partition("{")[2]):
@@ -97,7 +97,8 @@ def _blank(text: str) -> tuple[str, list[tuple[int, str]], bool]:
     return "".join([*pieces, text[offset:]]), comments, interpolated
 
 
-def _comment_end(text: str, offset: int) -> int:
+def comment_end(text: str, offset: int) -> int:
+    """Where the block comment ends whose `/-` ends at `offset`."""
     depth = 1
     for bracket in BRACKET.finditer(text, offset + 1):  # As in Lean, the character after the opening is not read.
         depth += 1 if bracket[0] == "/-" else -1

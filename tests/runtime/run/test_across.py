@@ -6,14 +6,13 @@ import pytest
 
 from wayfinder import Prover
 
-# Only `low` says anything of `f`, so the proof of `top` must cite it. Its own hole is easy.
+# The axiom is allowed, and out of other files' sight, so a proof of `top` must cite `low`.
 LOW = """\
-{}private theorem spec : ∃ n : Nat, 4 < n := ⟨5, by sorry⟩
-{public} opaque p : {{n : Nat // 4 < n}} := ⟨5, by decide⟩
-{public} def f : Nat := p.1
-@[simp] {public} theorem low : (4 < f) = True := by have _ := spec; exact eq_true p.2
-{public} opaque q : Prop
-@[simp] {public} theorem never : q := by have : False := (by sorry); exact this.elim
+{header}{public}opaque f : Nat
+private axiom hidden : 1 < 2 → 4 < f
+@[simp] {public}theorem low : 4 < f := hidden (by sorry)
+{public}opaque q : Prop
+@[simp] {public}theorem never : q := False.elim (by sorry)
 """
 
 
@@ -21,10 +20,10 @@ LOW = """\
 def project(request, toolchain, write, tmp_path):
     header, public = request.param, "public " * bool(request.param)
     write("lakefile.toml", 'name = "P"\n[[lean_lib]]\nname = "P"\n')
-    write("P/Low.lean", LOW.format(header, public=public.strip()).replace("\n ", "\n"))
+    write("P/Low.lean", LOW.format(header=header, public=public))
     write("P/Mid.lean", f"{header}{public}import P.Low\n")
     write("P/Top.lean", f"{header}import P.Mid\ntheorem top : 4 < f := by sorry\ntheorem stuck : q := by sorry\n")
-    with Prover(tmp_path, offline=True, jobs=1, timeout=3) as prover:
+    with Prover(tmp_path, offline=True, jobs=1, timeout=2, axioms=["hidden"]) as prover:
         yield prover
 
 
@@ -34,7 +33,7 @@ def statuses(report):
 
 def test_it_is_proved_when_both_close(project, tmp_path):
     assert statuses(project.prove("P/Top.lean")) == {"top": "conditional", "stuck": "conditional"}
-    both = {"spec": "proved", "never": "open", "top": "proved", "stuck": "conditional"}
+    both = {"low": "proved", "never": "open", "top": "proved", "stuck": "conditional"}
     assert statuses(project.prove()) == both
 
     (tmp_path / "P/Low.lean").chmod(0o444)

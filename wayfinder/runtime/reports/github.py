@@ -22,9 +22,9 @@ def annotations(report: Report) -> list[str]:
             "endColumn": hole.end_column + 1,
             "title": "Wayfinder: this goal is false" if hole.false else "Wayfinder found a proof",
         }
-        listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items())
+        listed = ",".join(f"{name}={escaped(str(value), ':,')}" for name, value in properties.items())
         message = "\n".join(filter(None, [describe(hole), hole.proof]))
-        lines.append(f"::{'warning' if hole.false else 'notice'} {listed}::{_escaped(message)}")
+        lines.append(f"::{'warning' if hole.false else 'notice'} {listed}::{escaped(message)}")
     return lines
 
 
@@ -66,5 +66,6 @@ def _text(cell: str | None) -> str:
     return html.escape(text).replace("\n", "&#10;")
 
 
-def _escaped(text: str, also: str = "") -> str:
+def escaped(text: str, also: str = "") -> str:
+    """For a workflow command's message. Its properties need `:` and `,` escaped `also`."""
     return re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", printable(text))
