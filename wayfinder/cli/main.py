@@ -12,7 +12,20 @@ import click
 from wayfinder import __version__
 from wayfinder.errors import WayfinderError
 
-COMMANDS = ("prove", "explain", "doctor", "cache", "index", "extract", "train", "export", "bench")
+COMMANDS = (
+    "prove",
+    "explain",
+    "doctor",
+    "cache",
+    "index",
+    "extract",
+    "train",
+    "export",
+    "bench",
+    "sorrydb",
+    "hook",
+    "editor",
+)
 INTERRUPTED = 130  # what shells report for Ctrl-C
 
 

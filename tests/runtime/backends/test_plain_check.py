@@ -7,7 +7,7 @@ import pytest
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.backends.plain.check import check
 from wayfinder.runtime.backends.plain.reliance import UNCHECKED
-from wayfinder.runtime.backends.plain.rewrite import Lines
+from wayfinder.runtime.source import Lines
 from wayfinder.runtime.toolchain import LeanFile
 
 CASES = """\

@@ -2,7 +2,8 @@ import pytest
 
 from wayfinder.runtime.backends.plain.goals import has_metavariable, read_constant, read_goal, split_goals
 from wayfinder.runtime.backends.plain.outline import Outline
-from wayfinder.runtime.backends.plain.rewrite import Lines, Rewrite, Splice
+from wayfinder.runtime.backends.plain.rewrite import Rewrite, Splice
+from wayfinder.runtime.source import Lines
 
 
 def test_words_in_comments_literals_and_names_are_no_holes():

@@ -75,6 +75,12 @@ def test_what_only_looks_like_a_success_is_an_error(loaded, tactic):
     assert backend.run(backend.states(holes["term"])[0], tactic, PATIENCE).error
 
 
+def test_an_error_points_into_the_tactic(loaded):
+    backend, holes, _ = loaded
+    tactic = "skip\nhave 𝔥 := no_such_lemma"
+    assert tactic[backend.run(backend.states(holes["term"])[0], tactic, PATIENCE).error_at :] == "no_such_lemma"
+
+
 def test_each_goal_of_one_hole_is_tried_apart(loaded):
     backend, holes, _ = loaded
     assert [bool(backend.run(root, "omega", PATIENCE).error) for root in backend.states(holes["twice"])] == [

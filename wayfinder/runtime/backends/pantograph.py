@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.backends.base import Hole, Outcome, State
+from wayfinder.runtime.backends.base import Elaboration, Hole, Outcome, State
 from wayfinder.runtime.backends.lsp import GRACE
 from wayfinder.runtime.backends.plain.goals import read_goal
 from wayfinder.runtime.backends.scripts import Stage
@@ -44,6 +44,10 @@ class Pantograph(Server):
         self._read: str | None = None  # the text that its environment came from
         self._hole: Hole | None = None
         self._sites: dict[State, Site] = {}
+
+    def load(self, text: str) -> Elaboration:
+        self._stop()
+        return super().load(text)
 
     def close(self) -> None:
         super().close()

@@ -1,13 +1,13 @@
 """Lays out the text that makes the language server try one tactic at one place in the search."""
 
-import re
 import textwrap
 from dataclasses import dataclass
 
-from wayfinder.runtime.backends.base import Hole, State
+from wayfinder.runtime.backends.base import Hole, Position, State
 from wayfinder.runtime.backends.plain.holes import blanks, opening
 from wayfinder.runtime.backends.plain.outline import CLOSING, OPENING, Outline
-from wayfinder.runtime.backends.plain.rewrite import Lines, Rewrite
+from wayfinder.runtime.backends.plain.rewrite import Rewrite
+from wayfinder.runtime.source import Lines
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,15 @@ class Script:
     lines: range  # those of the steps and the tactic
     tactic: range
     report: int  # the line that prints the goals that are left; the next one says that the tactic succeeded
+    margin: int  # the column that the tactic starts in
+
+    def offset(self, position: Position, tactic: str) -> int | None:
+        """The character of the tactic at one of the protocol's positions."""
+        lines, index = tactic.split("\n"), position.line - self.tactic.start
+        if not 0 <= index < len(lines) or position.column < self.margin:
+            return None
+        before = lines[index].encode("utf-16-le")[: 2 * (position.column - self.margin)]
+        return len("\n".join([*lines[:index], before.decode("utf-16-le", errors="ignore")]))
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,8 @@ class Stage:
         head = f"{self.earlier}{self.before}{opening(self.hole.kind)}\n"
         first = head.count("\n") + 1 + bool(case)
         text = head + "\n".join(lines) + ")" + self.after
-        return Script(text, range(first, first + report + 1), range(first + steps, first + report), first + report)
+        margin, report = len(margins[-1]) + (3 if case else 1), first + report
+        return Script(text, range(first, report + 1), range(first + steps, report), report, margin)
 
 
 def stages(outline: Outline, hole: Hole) -> list[Stage]:
@@ -60,9 +70,7 @@ def stages(outline: Outline, hole: Hole) -> list[Stage]:
     assert command
     first, last = command.block
     earlier = Rewrite(outline.text[:first], blanks(outline, first)).text
-    unclosed: list[str] = []
-    for bracket in re.findall(f"[{re.escape(OPENING + CLOSING)}]", outline.code[first:start]):
-        unclosed = [CLOSING[OPENING.index(bracket)], *unclosed] if bracket in OPENING else unclosed[1:]
+    unclosed = sum((letter in OPENING) - (letter in CLOSING) for letter in outline.code[first:start])
     whole = "\n" + " " * hole.end.column + outline.text[end:last]
     cuts = [whole] if unclosed or last != command.end or not outline.code[end:last].strip() else ["", whole]
     return [Stage(hole, earlier, outline.text[first:start], after) for after in cuts]

@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -50,9 +51,10 @@ class Server:
         self.reloading = 0.0
 
     def load(self, text: str) -> Elaboration:
-        self.close()
         started = time.monotonic()
-        self._outline = Outline(text)
+        earlier, self._outline, self._stage = self._outline, Outline(text), None
+        if earlier.text[: earlier.header_end] != text[: self._outline.header_end]:
+            self.close()
         with ThreadPoolExecutor(1) as pool:
             plain = pool.submit(check, self._file, text, (), self._settings.memory, LOAD_LIMIT)
             found = find_holes(self._outline, self._elaborate, self.needs_explicit_goals)
@@ -118,9 +120,10 @@ class Server:
         if said is None:
             return Outcome(elapsed, error="it ran out of time", timed_out=True)
         answers = by_line(said)
-        error = next((each.text for each in said if each.severity == "error" and each.at.line in script.lines), None)
-        if error or answers.get(script.report + 1, "").split() != ["ok"] * copies:
-            return Outcome(elapsed, error=error or "it did not close the goal")
+        if error := next((each for each in said if each.severity == "error" and each.at.line in script.lines), None):
+            return Outcome(elapsed, error=error.text, error_at=script.offset(error.at, tactic))
+        if answers.get(script.report + 1, "").split() != ["ok"] * copies:
+            return Outcome(elapsed, error="it did not close the goal")
         warned = any(each.severity == "warning" and each.at.line in script.tactic for each in said)
         outcome = self._outcome(state, tactic, elapsed, split_goals(answers.get(script.report, "")), warned)
         self._replay.update(dict.fromkeys(outcome.states, elapsed))
@@ -168,7 +171,8 @@ class Server:
 
     def _is_own(self, line: int) -> bool:
         assert self._document
-        source = self._document.definition(Position(line, len(PRINT)), LOAD_LIMIT)
+        with self._loading():
+            source = self._document.definition(Position(line, len(PRINT)), LOAD_LIMIT)
         return not (source and source.resolve().is_relative_to(self._file.toolchain.root.resolve()))
 
     def _commands(self, stage: Stage, commands: list[str]) -> tuple[int, list[Said]]:
@@ -176,9 +180,14 @@ class Server:
         return stage.earlier.count("\n") + 2, self._elaborate("\n".join([stage.earlier, *commands]))
 
     def _elaborate(self, text: str) -> list[Said]:
-        try:
+        with self._loading():
             self._document = self._document or Document(self._file, self._settings)
             return self._document.elaborate(text, LOAD_LIMIT)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
         except ProcessDied as death:
             self.close()
             raise WayfinderError(f"{self._file.path}: {death}") from None

@@ -13,8 +13,9 @@ from wayfinder.runtime.backends.base import Elaboration, Message, Position, Reli
 from wayfinder.runtime.backends.plain.holes import unexamined
 from wayfinder.runtime.backends.plain.outline import Outline
 from wayfinder.runtime.backends.plain.reliance import PRINT_AXIOMS, Questions, axioms_in, is_plain, trace
-from wayfinder.runtime.backends.plain.rewrite import Lines, Rewrite, Said, by_line
+from wayfinder.runtime.backends.plain.rewrite import Rewrite, Said, by_line
 from wayfinder.runtime.process import Process, ProcessDied
+from wayfinder.runtime.source import Lines
 from wayfinder.runtime.toolchain import LeanFile
 
 PRINT_TYPE = "set_option pp.all true in set_option pp.maxSteps 1000000 in #check @"

@@ -7,6 +7,8 @@ import bisect
 import re
 from dataclasses import dataclass, replace
 
+from wayfinder.runtime.scan import NOT_CODE, comment_end
+
 NAME = r"(?:«[^»]*»|[^\W\d][\w'!?]*)(?:\.(?:«[^»]*»|[^\W\d][\w'!?]*))*"
 WORD_END = r"(?![\w'!?.])"
 HOLE = re.compile(rf"(?:(?<![\w'.`«])|(?<=\]'))(?:sorry|admit){WORD_END}")
@@ -31,9 +33,6 @@ COMMAND = re.compile(
     rf"^(?P<indent> *)(?:{SCOPING})*(?P<modifiers>(?:@\[ *\]\s*|{MODIFIER})*)"
     rf"(?P<keyword>{'|'.join(NEVER_NESTED + OTHERS)}){WORD_END}",
     re.M,
-)
-INERT = re.compile(
-    r"""--[^\n]*|/-|«[^»\n]*»|(?<!\w)r(\#*)".*?"\1|"(?:\\.|[^"\\])*"|(?<![\w'\]])'(?:\\.\w*|[^\\'])'""", re.S
 )
 
 
@@ -147,18 +146,12 @@ class Outline:
 def _without_comments(text: str) -> tuple[str, list[int]]:
     """The text with comments blanked and literals emptied, every offset kept; and where its doc comments start."""
     pieces, docs, done = [], [], 0
-    while match := INERT.search(text, done):
-        start, end = match.span()
-        if match[0] == "/-":
-            depth, end = 1, len(text)
-            for mark in re.compile("/-|-/").finditer(text, start + 2 + text.startswith("/--", start)):
-                if (depth := depth + (1 if mark[0] == "/-" else -1)) == 0:
-                    end = mark.end()
-                    break
-            if text.startswith(("/--", "/-!"), start):
-                docs.append(start)
-        filler = " " if match[0].startswith(("--", "/-")) else '"'
-        pieces += [text[done:start], match[0] if match[0][0] == "«" else re.sub(".", filler, text[start:end])]
+    while match := NOT_CODE.search(text, done):
+        start, end = match.start(), comment_end(text, match.end()) if match["block"] else match.end()
+        if text.startswith(("/--", "/-!"), start):
+            docs.append(start)
+        filler = " " if match["block"] or match["line"] else '"'  # A literal can be the end of a command.
+        pieces += [text[done:start], match["name"] or re.sub(".", filler, text[start:end])]
         done = end
     return "".join([*pieces, text[done:]]), docs
 

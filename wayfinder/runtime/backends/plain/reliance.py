@@ -10,7 +10,8 @@ from collections.abc import Callable, Collection, Sequence
 
 from wayfinder.runtime.backends.base import Reliance
 from wayfinder.runtime.backends.plain.outline import NAME, Command, Outline
-from wayfinder.runtime.backends.plain.rewrite import Lines, Rewrite, Said, Splice, by_line
+from wayfinder.runtime.backends.plain.rewrite import Rewrite, Said, Splice, by_line
+from wayfinder.runtime.source import Lines
 
 STANDARD = frozenset({"propext", "Classical.choice", "Quot.sound"})
 PRINT_AXIOMS = "set_option pp.fullNames true in set_option pp.privateNames true in #print axioms "

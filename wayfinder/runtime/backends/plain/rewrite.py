@@ -1,11 +1,11 @@
 """Copies of a Lean text with pieces replaced, and the way back from a place in the copy."""
 
 import bisect
-import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from wayfinder.runtime.backends.base import Position
+from wayfinder.runtime.source import Lines
 
 
 class Said(NamedTuple):
@@ -14,20 +14,6 @@ class Said(NamedTuple):
     at: Position
     severity: str  # "error", "warning" or "information"
     text: str
-
-
-class Lines:
-    """Converts between offsets and positions."""
-
-    def __init__(self, text: str) -> None:
-        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in text.split("\n"))]
-
-    def position(self, offset: int) -> Position:
-        line = bisect.bisect_right(self._starts, offset)
-        return Position(line, offset - self._starts[line - 1])
-
-    def offset(self, position: Position) -> int:
-        return self._starts[min(position.line, len(self._starts)) - 1] + position.column
 
 
 class Splice(NamedTuple):

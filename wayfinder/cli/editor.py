@@ -1,0 +1,15 @@
+"""`wayfinder editor`."""
+
+import json
+import sys
+
+import click
+
+from wayfinder.integrations.editor import serve
+
+
+@click.command("editor")
+def command() -> None:
+    """Serve the `wayfinder` tactic, which starts this by itself."""
+    for answer in serve(sys.stdin.buffer):
+        click.echo(json.dumps(answer, ensure_ascii=False))

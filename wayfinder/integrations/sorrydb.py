@@ -1,0 +1,106 @@
+"""Works through a list of holes in SorryDB's format, in checkouts that are on disk already."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wayfinder.errors import WayfinderError
+from wayfinder.integrations.git import git, has_changed
+from wayfinder.runtime.jobs import run_jobs
+from wayfinder.runtime.reports.findings import describe
+from wayfinder.runtime.run.runner import Runner
+from wayfinder.runtime.run.targets import text_target
+from wayfinder.runtime.source import Source
+from wayfinder.settings import Settings, load_settings
+
+FIELDS = {
+    "repo": dict.fromkeys(("remote", "commit"), str),
+    "location": {"path": str, **dict.fromkeys(("start_line", "start_column", "end_line", "end_column"), int)},
+}
+
+
+class Answer(NamedTuple):
+    record: int  # its index in the list
+    proof: str | None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """The listed holes of one file."""
+
+    path: Path
+    locations: Mapping[int, Mapping[str, Any]]  # by their indices in the list
+    options: Mapping[str, Any]
+
+
+def read_list(path: Path) -> list[Any]:
+    try:
+        records = json.loads(path.read_bytes())["sorries"]
+    except (ValueError, KeyError, TypeError) as error:
+        cause = f"is not JSON: {error}" if isinstance(error, ValueError) else 'has no "sorries"'
+        raise WayfinderError(f"{path} {cause}.", 'SorryDB\'s lists have the form {"sorries": [...]}.') from error
+    if not isinstance(records, list):
+        raise WayfinderError(f'"sorries" in {path} is not a list.')
+    return records
+
+
+def answers(records: Sequence[Any], checkouts: Path, options: Mapping[str, Any]) -> Iterator[Answer]:
+    """One for each record, as they become known."""
+    files: dict[Path, dict[int, Mapping[str, Any]]] = defaultdict(dict)
+    for index, record in enumerate(records):
+        try:
+            files[_file(record, checkouts)][index] = record["location"]
+        except WayfinderError as error:
+            yield Answer(index, None, str(error))
+    jobs = [Job(path, locations, options) for path, locations in files.items()]
+    for job, found in run_jobs(_work, jobs, 1 if len(jobs) < 2 else options.get("jobs")):
+        if isinstance(found, WayfinderError):
+            found = [Answer(index, None, str(found)) for index in job.locations]
+        yield from found
+
+
+def _file(record: Any, checkouts: Path) -> Path:
+    """The record's file, provided that it is as it was at the record's commit."""
+    for part, fields in FIELDS.items():
+        values = record.get(part) if isinstance(record, dict) else None
+        for field, kind in fields.items():
+            if not isinstance(values, dict) or not isinstance(values.get(field), kind):
+                raise WayfinderError(f"The record has no proper {part}.{field}.")
+    repo, relative = record["repo"], record["location"]["path"]
+    name = repo["remote"].rstrip("/").rpartition("/")[2].removesuffix(".git")
+    places = [checkouts / name / part for part in (str(repo.get("lean_version")), repo["commit"], "")] + [checkouts]
+    present = [place for place in places if (place / ".git").exists() and place.resolve().is_relative_to(checkouts)]
+    if not present:
+        raise WayfinderError(f"There is no checkout of {repo['remote']} in {checkouts / name}.")
+    root = next((place for place in present if git(place, "rev-parse", "HEAD") == repo["commit"]), None)
+    if not root:
+        raise WayfinderError(f"The checkout in {present[0]} is not at the commit {repo['commit']}.")
+    path = (root / relative).resolve()
+    if not path.is_relative_to(root.resolve()) or not path.is_file():
+        raise WayfinderError(f"The checkout in {root} has no file {relative}.")
+    if has_changed(path):
+        raise WayfinderError(f"{path} has changed since the commit {repo['commit']}.")
+    return path
+
+
+def _work(job: Job) -> list[Answer]:
+    """SorryDB checks each proof with every other hole still open, so each is searched for and verified that way."""
+    source, settings = Source.read(job.path), load_settings(job.path.parent, job.options)
+    found = []
+    with closing(Runner(Settings(jobs=1))) as runner:
+        for index, location in job.locations.items():
+            span = tuple(location[field] for field in ("start_line", "start_column", "end_line", "end_column"))
+            report = runner.run([text_target(location["path"], source, settings, [(span[0], span[1])])])
+            hole = next((h for h in report.holes if (h.line, h.column, h.end_line, h.end_column) == span), None)
+            if not hole:
+                found.append(Answer(index, None, report.errors[0].message if report.errors else "No hole is there."))
+            elif hole.status == "proved" or (hole.status == "conditional" and job.options.get("allow_conditional")):
+                found.append(Answer(index, hole.proof))
+            else:
+                found.append(Answer(index, None, describe(hole)))
+    return found
