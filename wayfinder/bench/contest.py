@@ -1,0 +1,115 @@
+"""Runs contestants on a suite's holes. Those that need the same Lean share one load of each file."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from wayfinder.bench import results, source
+from wayfinder.bench.arena import Arena
+from wayfinder.bench.contestants import Contestant
+from wayfinder.bench.results import Attempt, Blank, Place
+from wayfinder.bench.suite import Suite
+from wayfinder.cache import digest
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.backends.choose import open_backend
+from wayfinder.runtime.jobs import run_jobs
+from wayfinder.runtime.scan import Scan
+from wayfinder.runtime.source import Source
+from wayfinder.settings import Settings
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which holes to try. The patterns are the shell's, and none means all."""
+
+    files: tuple[str, ...] = ()
+    declarations: tuple[str, ...] = ()
+    places: frozenset[Place] | None = None
+
+    def has_file(self, file: str) -> bool:
+        return _matches(file, self.files)
+
+    def has(self, hole: Blank) -> bool:
+        if self.places is not None and hole.place not in self.places:
+            return False
+        return self.has_file(hole.file) and _matches(hole.declaration or "", self.declarations)
+
+
+@dataclass(frozen=True)
+class Heat:
+    """One job: one file, and the contestants that have its backend and their imports in common."""
+
+    suite: Suite
+    name: str
+    contestants: tuple[Contestant, ...]
+    selection: Selection
+    done: frozenset[tuple[Place, str]]
+
+    def wants(self, hole: Blank, contestant: Contestant) -> bool:
+        return self.selection.has(hole) and (hole.place, contestant.name) not in self.done
+
+
+def plan(suite: Suite, contestants: Sequence[Contestant], selection: Selection, redo: bool = False) -> list[Heat]:
+    """What is left to do. With `redo`, what these contestants did on the selected holes is forgotten first."""
+    texts = {name: Source.read(suite.folder / name).text for name in suite.files()}
+    if not (texts := {name: text for name, text in texts.items() if Scan(text).may_have_holes}):
+        raise WayfinderError(f"{suite.folder} has no holes.", "`wayfinder bench blank` makes a suite from a library.")
+    results.begin(suite.folder, {name: digest(text) for name, text in texts.items()})
+    known = results.read(suite.folder)
+    if redo:
+        names, chosen = {each.name for each in contestants}, {hole.place for hole in known.holes if selection.has(hole)}
+        results.forget(suite.folder, [a for a in known.attempts if a.contestant in names and a.place in chosen])
+        known = results.read(suite.folder)
+
+    groups, holes, done = defaultdict(list), defaultdict(list), defaultdict(set)
+    for contestant in contestants:
+        groups[contestant.settings.backend, contestant.imports].append(contestant)
+    for hole in known.holes:
+        holes[hole.file].append(hole)
+    for attempt in known.attempts:
+        done[attempt.file].add((attempt.place, attempt.contestant))
+    heats = [
+        Heat(suite, name, tuple(group), selection, frozenset(done[name]))
+        for name in filter(selection.has_file, texts)
+        for group in groups.values()
+    ]
+    return [
+        heat
+        for heat in heats
+        if heat.name not in holes
+        or any(heat.wants(hole, each) for hole in holes[heat.name] for each in heat.contestants)
+    ]
+
+
+def compete(heats: Sequence[Heat], settings: Settings) -> Iterator[tuple[Heat, WayfinderError | None]]:
+    """Records each heat as it ends, and yields it with the error that stopped it, if one did."""
+    for heat, outcome in run_jobs(run_heat, heats, settings.jobs, settings.cluster):
+        if not isinstance(outcome, WayfinderError):
+            results.record(heat.suite.folder, *outcome)
+        yield heat, outcome if isinstance(outcome, WayfinderError) else None
+
+
+def run_heat(heat: Heat) -> tuple[list[Blank], list[Attempt]]:
+    settings, imports = heat.contestants[0].settings, heat.contestants[0].imports
+    file = heat.suite.lean_file(heat.name, settings)
+    plain = Source.read(file.path).text
+    text = source.with_imports(plain, imports)
+    authors = source.authors_proofs(plain, heat.suite.original(heat.name, file) or "")
+    with closing(open_backend(file, settings)) as backend:
+        arena = Arena(file, text, backend, backend.load(text))
+        blanks = {}
+        for hole in arena.elaboration.holes:
+            if not hole.skipped:
+                line = hole.start.line - len(imports)
+                blanks[hole] = Blank(heat.name, line, hole.start.column, hole.declaration, hole.goal, authors.get(line))
+        attempts = []
+        for contestant in heat.contestants:
+            wanted = {hole: blank for hole, blank in blanks.items() if heat.wants(blank, contestant)}
+            attempts += (arena.rival if contestant.tactic else arena.prover)(contestant, wanted)
+    return list(blanks.values()), attempts
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return not patterns or any(fnmatchcase(name, pattern) for pattern in patterns)
