@@ -10,6 +10,7 @@ COMMANDS = {
     "run": ("bench_suites", "run"),
     "report": ("bench_suites", "report"),
     "open": ("bench_suites", "list_open"),
+    "model": ("bench_model", "command"),
 }
 
 
