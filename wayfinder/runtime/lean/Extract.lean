@@ -1,47 +1,62 @@
-import Lean
+import Frontend
 import Trace
 
-/-! `Extract FILE MODULE`: elaborates a file and prints one line of JSON for each command that ran tactics. -/
+/-!
+Elaborates the file that one line of JSON on standard input describes. Prints the errors of its imports,
+then one line for each command that ran tactics or failed, then `null`.
+-/
 
 open Lean Elab Wayfinder
 
-/-- The printed statement of each of these theorems. -/
+structure Request where
+  path : String
+  text : String
+  module : String
+  setup : Json
+  deriving FromJson
+
+/-- The printed statement of each of these that is a theorem. -/
 def statements (premises : Array Name) : MetaM Json := withoutExporting do
   let env ← getEnv
   Json.mkObj <$> premises.toList.filterMapM fun name => do
     let some info := env.findConstVal? name | return none
     unless wasOriginallyTheorem env name do return none
-    return some (toString (Trace.userName name), toJson (toString (← Meta.ppExpr info.type)))
+    return some (toString (privateToUserName name), toJson (toString (← Meta.ppExpr info.type)))
 
-def main (arguments : List String) : IO UInt32 := do
-  let [path, module] := arguments | return 2
-  initSearchPath (← findSysroot)
-  unsafe enableInitializersExecution
-  Command.lintersRef.set #[]
-  let input := Parser.mkInputContext (← IO.FS.readFile path) path
-  let (header, parser, messages) ← Parser.parseHeader input
-  let options := debug.skipKernelTC.set {} true
-  let (env, messages) ← processHeader header options messages input (leakEnv := true) (mainModule := module.toName)
-  let trace ← IO.mkRef {}
+def Wayfinder.Cursor.errors (cursor : Cursor) : IO (List String) :=
+  (cursor.state.messages.toList.filter (·.severity == .error)).mapM (·.toString)
+
+def Wayfinder.Cursor.runMeta (cursor : Cursor) (action : MetaM α) : IO α :=
+  let scope := cursor.state.scopes.head!
+  let context : ContextInfo := {
+    env := cursor.state.env, fileMap := default, ngen := {}
+    options := scope.opts, currNamespace := scope.currNamespace, openDecls := scope.openDecls }
+  context.runMetaM {} action
+
+def emit (line : Json) : IO Unit := do
   let out ← IO.getStdout
-  let mut state := { Command.mkState (Trace.install trace env) messages options with infoState.enabled := false }
-  let mut parser := parser
+  out.putStrLn line.compress
+  out.flush
+
+unsafe def main : IO Unit := do
+  let request : Request ← IO.ofExcept (Json.parse (← (← IO.getStdin).getLine) >>= fromJson?)
+  let input := Parser.mkInputContext request.text request.path
+  let mut cursor ← importHeader input request.module.toName request.setup
+  emit (toJson (← cursor.errors))
+  -- The kernel's check and the linters would add to the time, and change no step.
+  Command.lintersRef.set #[]
+  let scopes := cursor.state.scopes.map fun scope => { scope with opts := debug.skipKernelTC.set scope.opts true }
+  let trace ← IO.mkRef {}
+  cursor := { cursor with state := { cursor.state with scopes, env := Trace.install trace cursor.state.env } }
   let mut printed : NameSet := {}
   repeat
-    let scope := state.scopes.head!
-    let context := { env := state.env, options := scope.opts, currNamespace := scope.currNamespace, openDecls := scope.openDecls }
-    let (command, next, _) := Parser.parseCommand input context parser {}
+    let (command, parsed) := cursor.parse input
     if Parser.isTerminalCommand command then break
-    let run {α} (state) (action : Command.CommandElabM α) := EIO.toIO (fun _ => IO.userError "internal error") <|
-      action { cmdPos := parser.pos, fileName := path, fileMap := input.fileMap, snap? := none, cancelTk? := none } |>.run state
-    state := (← run state (Command.elabCommandTopLevel (Trace.wrap command))).2
+    cursor ← parsed.elaborate input (Trace.wrap command) (trees := false)
     let { events, premises, .. } ← trace.swap {}
-    let errors ← (state.messages.toList.filter (·.severity == .error)).mapM (·.toString)
-    let fresh := premises.toArray.filter (!printed.contains ·)
-    printed := printed.append premises
+    let errors ← cursor.errors
     unless events.isEmpty && errors.isEmpty do
-      let (texts, _) ← run state (Command.liftTermElabM (statements fresh))
-      out.putStrLn (json% {events: $events, statements: $texts, errors: $errors}).compress
-      out.flush
-    parser := next
-  return 0
+      let texts ← cursor.runMeta (statements (premises.toArray.filter (!printed.contains ·)))
+      emit (json% {events: $events, statements: $texts, errors: $errors})
+      printed := printed.append premises
+  emit .null

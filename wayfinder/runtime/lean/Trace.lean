@@ -62,8 +62,6 @@ partial def wrap (stx : Syntax) : Syntax :=
     else if isSequence stx then stx.modifyArgs (·.map fun part => if part.isOfKind nullKind then wrapAlternate part else part)
     else stx
 
-def userName (name : Name) : Name := privateToUserName name
-
 /-- What tactics put in terms to join the real premises together. -/
 def isGlue (name : Name) : Bool :=
   [`Lean, `Int.Linear, `Nat.Linear, `Int.Internal, `Nat.Internal, `Nat.Simproc, `Nat.ToInt, `Mathlib.Tactic,
@@ -75,8 +73,8 @@ def isGlue (name : Name) : Bool :=
 /-- The theorems in a term, looking through the helpers that `simp`, `omega` and `grind` declare. -/
 partial def theoremsIn (env : Environment) (term : Expr) (found : NameSet := {}) : NameSet :=
   term.foldConsts found fun name found =>
-    if !wasOriginallyTheorem env name || isGlue (userName name) then found
-    else if !(userName name).isInternal then found.insert name
+    if !wasOriginallyTheorem env name || isGlue (privateToUserName name) then found
+    else if !(privateToUserName name).isInternal then found.insert name
     else match env.find? name |>.bind (·.value? (allowOpaque := true)) with
       | some value => theoremsIn env value found
       -- A module sees no imported proof; a helper made by `@[simp]` is named after its lemma.
@@ -101,7 +99,7 @@ def constantsOf (goal : MVarId) : MetaM NameSet := goal.withContext do
     return (← instantiateMVars type).foldConsts found fun name found =>
       if isInstanceCore env name then found else found.insert name
 
-def names (set : NameSet) : Array String := set.toArray.map (toString ∘ userName)
+def names (set : NameSet) : Array String := set.toArray.map (toString ∘ privateToUserName)
 
 def traced (state : IO.Ref State) : Tactic := fun wrapper => do
   let stx := wrapper[0]
@@ -126,7 +124,7 @@ def traced (state : IO.Ref State) : Tactic := fun wrapper => do
     let missing (goals others : List MVarId) := (goals.filter (!others.contains ·)).toArray.map (toString ·.name)
     let event : Event := {
       id, inside, line := position.line, column := position.column, goal := text
-      declaration := toString (userName ((← Term.getDeclName?).getD .anonymous))
+      declaration := toString (privateToUserName ((← Term.getDeclName?).getD .anonymous))
       tactic := if isCombinator stx then "" else range.start.extract fileMap.source range.stop
       consumed := missing before after, produced := missing after before
       constants := names constants, used := names used, cited := names cited
