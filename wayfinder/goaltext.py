@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-WORD = re.compile(r"[^\W\d][\w'!?✝]*|\d+|:=|=>|->|\+\+|::|&&&?|\|\|\|?|\^\^\^?|<<<|>>>|>>=|<\$>|==|!=|~~~|⁻¹|\S")
+_OPERATORS = ":= => -> ++ :: [] &&& && ||| || ^^^ ~~~ <<< >>> >>= <$> <|> <+: <:+: <:+ <+ == != ⁻¹"
+WORD = re.compile(rf"[^\W\d][\w'!?✝]*|\d+|{'|'.join(map(re.escape, _OPERATORS.split()))}|\S")
 OPENING, CLOSING = frozenset("([{⟨⦃⌊⌈"), frozenset(")]}⟩⦄⌋⌉")
 BINDERS = frozenset({"∀", "∃", "fun", "if", "match", "let", "have"})  # each reaches to the end of its term
 RELATIONS = frozenset("=≠≤<≥>∈∉⊆⊂∣~≈≡≍")

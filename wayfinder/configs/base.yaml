@@ -10,10 +10,10 @@ ternary: true        # false trains the same network with float weights
 max_tokens: 80       # of a goal; a premise gets half
 
 # The size of an encoder that is trained from nothing. A pretrained one brings its own.
-embed_dim: 192
+embed_dim: 128
 layers: 3
-attention_heads: 3
-feed_forward_dim: 384
+attention_heads: 4
+feed_forward_dim: 256
 vocabulary: 1500
 dropout: 0.0
 
@@ -35,4 +35,4 @@ weight_decay: 0.05
 rename: 0.25         # the mean chance that a batch swaps a part of a name for an unknown one
 precision: auto      # bf16 where the hardware has it, or say bf16 or fp32
 holdout: true        # keep the held-out modules out of training, and evaluate on them
-save_every: 200
+save_every: 400
