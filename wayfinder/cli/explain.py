@@ -54,7 +54,10 @@ def command(place: str, attempts: int, **given: Any) -> None:
                 _section("Premises", list(_premises(search.root)))
                 _section(f"Tried, on {len(search.nodes)} goals", list(_attempts(search.attempts, attempts)))
             title = "Found, and still to be verified by `wayfinder prove`," if finding.proof else "Left open"
-            _section(f"{title} after {finding.seconds:.2f} s", (finding.proof or finding.reason or "").strip("\n").split("\n"))
+            _section(
+                f"{title} after {finding.seconds:.2f} s",
+                (finding.proof or finding.reason or "").strip("\n").split("\n"),
+            )
 
 
 def _text_of(path: Path) -> str:

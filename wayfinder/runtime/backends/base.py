@@ -46,6 +46,7 @@ class Goal:
     head: str | None = None  # the constant at the head of the target, or "∀"
     definitions: tuple[str, ...] = ()  # what could be unfolded, as written at the hole, the most recently defined first
     own: tuple[str, ...] = ()  # those of them that are not Lean's own
+    known_to_simp: tuple[str, ...] = ()  # those of them that `simp` unfolds unasked
     calls: tuple[str, ...] = ()  # those of them that are recursive
     binders: tuple[str, ...] = ()  # names for the variables and hypotheses that the target starts with
     case: str | None = None

@@ -155,10 +155,10 @@ def _goal(reply: dict[str, Any]) -> Goal:
     return Goal(
         text="\n".join([*lines, f"⊢ {reply['target']}"]),
         locals=locals_,
-        target=reply["target"],
+        target=" ".join(reply["target"].split()),
         head=reply["head"],
         case=reply["case"],
-        **{name: tuple(reply[name]) for name in ("definitions", "own", "calls", "binders")},
+        **{name: tuple(reply[name]) for name in ("definitions", "own", "known_to_simp", "calls", "binders")},
     )
 
 

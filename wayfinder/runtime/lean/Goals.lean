@@ -50,6 +50,10 @@ private def definitionsIn (terms : Array Expr) : MetaM (Array DefinitionVal) := 
   let age (info : DefinitionVal) := ((env.getModuleIdxFor? info.name).map (·.toNat)).getD env.header.moduleNames.size
   return found.insertionSort (age · > age ·)
 
+private def simpUnfolds (name : Name) : MetaM Bool := do
+  let theorems ← getSimpTheorems
+  return theorems.isDeclToUnfold name || theorems.isLemma (.decl (name ++ `eq_1))
+
 private def describeLocal (decl : LocalDecl) : MetaM Json := do
   let type ← inductiveOf decl.type
   return json% {
@@ -75,6 +79,7 @@ def describeGoal (goal : MVarId) : MetaM Json := goal.withContext do
     return json% {
       locals: $(← decls.mapM describeLocal), target: $(← shown target), head: $(← headOf target),
       definitions: $(← names definitions), calls: $(← names (← definitions.filterM (isRecursiveDefinition ·.name))),
+      known_to_simp: $(← names (← definitions.filterM (simpUnfolds ·.name))),
       own: $(← names (definitions.filter fun info => !isCore env info.name)), binders: $binders,
       case: $(if tag.isAnonymous then none else some tag.eraseMacroScopes.toString) }
 where

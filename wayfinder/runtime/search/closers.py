@@ -68,11 +68,17 @@ def closers(goal: Goal, available: Collection[str], own: Sequence[str]) -> Itera
     yield Move("decide", "decide +revert" if goal.locals else "decide", finishing=True)
     for rank, tactic in enumerate(own):
         yield Move("project", tactic, rank=rank)
-    for rank, chosen in enumerate(dict.fromkeys([goal.definitions[:1], goal.own[:6], goal.definitions[:3]])):
-        if chosen:
-            evidence = 1.0 if chosen[0] in goal.own else 0.5
-            yield Move("simp defs", "simp", ("*",) * has_facts + chosen, rank=rank, evidence=evidence)
-            if has_facts:
-                yield Move("simp_all defs", "simp_all", chosen, rank=rank, evidence=evidence)
-            if "grind" in available:
-                yield Move("grind defs", "grind", chosen, finishing=True, rank=rank, evidence=evidence)
+    for rank, chosen in enumerate(_definition_sets(goal, goal.known_to_simp)):
+        evidence = 1.0 if chosen[0] in goal.own else 0.5
+        yield Move("simp defs", "simp", ("*",) * has_facts + chosen, rank=rank, evidence=evidence)
+        if has_facts:
+            yield Move("simp_all defs", "simp_all", chosen, rank=rank, evidence=evidence)
+    for rank, chosen in enumerate(_definition_sets(goal, ()) if "grind" in available else ()):
+        evidence = 1.0 if chosen[0] in goal.own else 0.5
+        yield Move("grind defs", "grind", chosen, finishing=True, rank=rank, evidence=evidence)
+
+
+def _definition_sets(goal: Goal, left_out: Collection[str]) -> list[tuple[str, ...]]:
+    """The newest definition, all of the project's own, and the newest three."""
+    every, own = (tuple(name for name in names if name not in left_out) for names in (goal.definitions, goal.own))
+    return [chosen for chosen in dict.fromkeys([every[:1], own[:6], every[:3]]) if chosen]

@@ -24,6 +24,9 @@ def with_sets(premises: Sequence["Premise"], names: Names, available: Collection
         yield Move(f"simp {kind}", "simp", facts + listed, rank=rank, evidence=evidence)
         if facts:
             yield Move(f"simp_all {kind}", "simp_all", listed, rank=rank, evidence=evidence)
+    if kind == "premises" and (lemmas := [premise for premise in premises if not premise.is_definition][:6]):
+        listed, evidence = _listed(lemmas)
+        yield Move("solve_by_elim premises", "solve_by_elim", listed, finishing=True, evidence=evidence)
     if "grind" in available:
         for rank, chosen in enumerate(_prefixes(premises, GRIND_SIZES)):
             listed, evidence = _listed(chosen)
@@ -52,6 +55,8 @@ def _uses(premise: "Premise", names: Names) -> Iterator[Move]:
             yield Move("exact", f"apply {term} <;> assumption", finishing=True)
     if "apply" in fits:
         yield Move("apply", f"apply {name}")
+    elif not fits:  # `apply` unfolds more than the selector's unification does
+        yield Move("apply unfolding", f"apply {name}")
     if "symm" in fits:
         yield Move("apply symm", f"symm\napply {name}")
     for side in sorted(fits & {"mp", "mpr"}):

@@ -9,11 +9,15 @@ from wayfinder.runtime.backends.base import Backend, Outcome, State
 from wayfinder.runtime.search.clock import Clock
 from wayfinder.runtime.search.closers import glance
 from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.search.order import KINDS
 from wayfinder.runtime.search.supply import BASICS, PREMISES, REFUTE, Supply
 from wayfinder.runtime.search.tree import Edge, Node, select, update
 
 SLICE = 0.25  # seconds for a first try: successes are quick and failures slow
+SHORT_SLICE = 0.04
+_UNFOLDERS = ("rfl", "trivial", "decide", "apply unfolding", "congr", "constructor hidden")  # evaluate without end
 LONGER = 5  # times the slice at each further try
+SECOND_TRY = 0.3  # times the chance of a move that has run out of time
 MAX_DEPTH = 14
 MAX_GOALS = 12  # that one move may leave
 DRAWS = 60  # of values, in looking for a counterexample
@@ -108,7 +112,7 @@ class Search:
             node.offer(move, worth)
 
     def _try(self, node: Node, move: Move) -> None:
-        seconds = min(SLICE * LONGER**move.patience, self._clock.left)
+        seconds = min((SHORT_SLICE if move.kind in _UNFOLDERS else SLICE) * LONGER**move.patience, self._clock.left)
         # With several goals at once, closing the first is all that a finishing move is asked for.
         alone = len(node.state.goals) == 1
         outcome = self._backend.run(node.state, move.text, seconds, finishing=move.finishing and alone)
@@ -117,7 +121,8 @@ class Search:
         if outcome.timed_out:
             node.slow.add(tactic_name(move.tactic))
             if outcome.seconds < seconds + 1:  # else Lean died or had to be killed
-                node.offer(replace(move, patience=move.patience + 1), 0.05 / (seconds * LONGER) / (1 + move.rank))
+                again = replace(move, patience=move.patience + 1)
+                node.offer(again, KINDS[move.kind].chance * SECOND_TRY / (seconds * LONGER) / (1 + move.rank))
         elif self._policy and len(move.premises) > 1 and (blamed := move.premise_at(outcome.error_at or -1)):
             self._offer(node, [move.without(blamed)])
 

@@ -17,15 +17,15 @@ class Kind(NamedTuple):
 KINDS = {
     # Stages, which only find more moves.
     "+basics": Kind(0.5, 8),
-    "+premises": Kind(0.3, 40),
+    "+premises": Kind(0.5, 25),
     "+analogy": Kind(0.15, 15),
-    "+refute": Kind(0.02, 40),
-    "rfl": Kind(0.1, 1),
-    "omega": Kind(0.1, 3),
+    "+refute": Kind(0.04, 20),
+    "rfl": Kind(0.06, 3),
+    "omega": Kind(0.04, 3),
     "simp": Kind(0.3, 6, 0.6),
     "simp_all": Kind(0.3, 10, 0.5),
     "simp [*]": Kind(0.1, 8, 0.5),
-    "grind": Kind(0.3, 60),
+    "grind": Kind(0.4, 25),
     "trivial": Kind(0.03, 3),
     "solve_by_elim": Kind(0.02, 15),
     "decide": Kind(0.02, 5),
@@ -51,7 +51,7 @@ KINDS = {
     "project": Kind(0.3, 30, 0.5),
     "simp defs": Kind(0.15, 12, 0.4),
     "simp_all defs": Kind(0.08, 20, 0.3),
-    "grind defs": Kind(0.15, 80),
+    "grind defs": Kind(0.3, 35),
     "intro": Kind(0.6, 3, 0.9),
     "intro not": Kind(0.1, 3, 0.5),
     "intro hidden": Kind(0.05, 3, 0.7),
@@ -60,8 +60,8 @@ KINDS = {
     "choose side": Kind(0.1, 4, 0.3),
     "open witness": Kind(0.05, 4, 0.2),
     "witness": Kind(0.08, 5, 0.3),
-    "ext": Kind(0.1, 5, 0.5),
-    "ext once": Kind(0.03, 5, 0.3),
+    "ext": Kind(0.06, 6, 0.3),
+    "ext once": Kind(0.02, 6, 0.15),
     "congr": Kind(0.03, 8, 0.2),
     "split": Kind(0.2, 10, 0.6),
     "fun_induction": Kind(0.08, 20, 0.4),
@@ -71,6 +71,9 @@ KINDS = {
     "have": Kind(0.02, 6, 0.2),
     "by_contra": Kind(0.005, 4, 0.1),
     "exfalso": Kind(0.003, 3, 0.05),
+    "destruct all": Kind(0.08, 10, 0.4),
+    "apply unfolding": Kind(0.02, 4, 0.3),
+    "solve_by_elim premises": Kind(0.03, 40),
     "destruct": Kind(0.08, 6, 0.4),
     "cases": Kind(0.06, 8, 0.25),
     "cases all": Kind(0.08, 15, 0.4),
@@ -88,10 +91,10 @@ KINDS = {
     "unfold fact": Kind(0.03, 6, 0.25),
     "simp premises": Kind(0.25, 15, 0.35),
     "simp_all premises": Kind(0.1, 25, 0.2),
-    "grind premises": Kind(0.3, 120),
+    "grind premises": Kind(0.5, 50),
     "simp inherited": Kind(0.15, 15, 0.3),
     "simp_all inherited": Kind(0.08, 25, 0.2),
-    "grind inherited": Kind(0.2, 120),
+    "grind inherited": Kind(0.35, 50),
     "simp one": Kind(0.12, 10, 0.35),
     "exact": Kind(0.9, 2),
     "apply": Kind(0.15, 5, 0.4),
@@ -109,7 +112,7 @@ KINDS = {
     "analogy step": Kind(0.12, 8, 0.4),
     "analogy loose": Kind(0.12, 12, 0.4),
     "analogy simp": Kind(0.2, 15, 0.4),
-    "analogy grind": Kind(0.2, 100),
+    "analogy grind": Kind(0.3, 50),
 }
 SLOW = 6  # times the cost of a tactic that has run out of time on this goal or one above it
 
@@ -127,7 +130,7 @@ class FixedOrder:
         repeats = sum(node.origin.move.kind == edge.move.kind for node in edge.parent.lineage() if node.origin)
         strength = edge.move.evidence**0.4 / (1 + 0.15 * edge.move.rank)
         again = 1.0 if edge.move.kind == "analogy next" else 0.6**repeats
-        return KINDS[edge.move.kind].promise * strength * growth * again * (0.4 if coupled else 1.0)
+        return 0.75 * KINDS[edge.move.kind].promise * strength * growth * again * (0.4 if coupled else 1.0)
 
     def _worth(self, node: Node, move: Move) -> float:
         kind = KINDS[move.kind]

@@ -67,6 +67,8 @@ def _plainer(proof: Proof) -> Iterator[Proof]:
         tactics = [applied.replace("apply", "exact", 1), applied]
     elif " generalizing " in move.tactic:
         tactics = [move.tactic.partition(" generalizing ")[0]]
+    elif move.tactic.endswith("\nsubst_vars"):
+        tactics = [move.tactic.removesuffix("\nsubst_vars")]
     elif move.tactic.startswith("simpa using "):
         tactics = [move.tactic.replace("simpa using", "exact", 1)]
     elif move.tactic == "rw" and len(proof.then) == 1:

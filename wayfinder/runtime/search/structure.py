@@ -9,7 +9,7 @@ from wayfinder.runtime.search.move import Move
 from wayfinder.runtime.search.names import Names
 from wayfinder.runtime.search.syntax import NAME, outside_brackets, split_outside_brackets
 
-_CONDITIONAL = re.compile(r"\b(if|bif|match)\b")
+_CONDITIONAL = re.compile(r"\b(if|match)\b")
 _RELATIONS = ("Eq", "Ne", "LE.le", "LT.lt", "GE.ge", "GT.gt", "Not", "∀", "Iff")
 _NUMBERS = ("Nat", "Int", "ℕ", "ℤ")
 MOST = 4  # of each kind of move on one goal
@@ -56,6 +56,8 @@ def _on_target(goal: Goal, names: Names, available: Collection[str]) -> Iterator
     for condition in dict.fromkeys(re.findall(r"\bif (?:\w+ : )?((?:(?!\bif\b).)+?) then", target)):
         yield Move("by_cases", f"by_cases {fresh} : {names.written(condition)}")
         yield Move("have", f"have {fresh} : {names.written(condition)} := ?_", evidence=0.5)
+    for condition in dict.fromkeys(re.findall(r"\bbif ((?:(?!\bbif\b).)+?) then", target)):
+        yield Move("split", f"cases {fresh} : {names.written(condition)}")
     if target != "False":
         if "by_contra h" in available:
             yield Move("by_contra", f"by_contra {fresh}")
@@ -85,11 +87,20 @@ def _on_variables(goal: Goal, names: Names) -> Iterator[Move]:
     present = [local for local in data if local.name in mentions or local.name in in_facts]
     # What recursion runs on is seldom a number when there is a list or a tree, and it stands in the goal often.
     present.sort(key=lambda local: (local.type in _NUMBERS, -mentions.count(local.name)))
-    inductive = [local for local in present if local.constructors or (local.constructors is None and local.head)]
+    inductive = [
+        local
+        for local in present
+        if local.constructors or (local.constructors is None and local.head not in (None, "∀"))
+    ]
+    records = [local for local in inductive if local.constructors == 1 and not local.recursive]
+    if len(records) > 1:
+        yield Move("destruct all", "; ".join(f"cases {local.name}" for local in records[:4]) + "\nsubst_vars")
     for local in inductive:
         evidence = 0.5 if local.type in _NUMBERS else 1.0
-        kind = "destruct" if local.constructors == 1 and not local.recursive else "cases"
-        yield Move(kind, f"cases {local.name}", evidence=evidence)
+        if local in records:
+            yield Move("destruct", f"cases {local.name}\nsubst_vars")
+        else:
+            yield Move("cases", f"cases {local.name}", evidence=evidence)
         if local.recursive or local.constructors is None:
             yield Move("induction", f"induction {local.name}", evidence=evidence)
             inside = set(NAME.findall(local.type))
@@ -98,7 +109,7 @@ def _on_variables(goal: Goal, names: Names) -> Iterator[Move]:
                 yield Move(
                     "induction general", f"induction {local.name} generalizing {' '.join(varied)}", evidence=evidence
                 )
-    for head in dict.fromkeys(local.head for local in inductive):
+    for head in dict.fromkeys(local.head for local in inductive if local not in records):
         if 2 <= len(alike := [local for local in inductive if local.head == head and head not in _NUMBERS]) <= 3:
             yield Move("cases all", " <;> ".join(f"cases {local.name}" for local in alike))
     for local in present:

@@ -67,7 +67,11 @@ class Supply:
 
     def _basics(self, node: Node, names: Names) -> Iterator[Move]:
         goal = node.state.goals[0]
-        yield from closers.closers(goal, self._available, self._project_tactics)
+        # What has left a goal has also tried its own plainer forms on it.
+        made_by = node.origin.move.tactic if node.origin and len(node.state.goals) == 1 else ""
+        futile = {"simp": ("simp",), "simp_all": ("simp", "simp [*]", "simp_all")}.get(made_by, ())
+        found = closers.closers(goal, self._available, self._project_tactics)
+        yield from (move for move in found if move.kind not in futile)
         yield from structural(goal, names, self._available)
         if inherited := next((above.premises for above in node.lineage() if above.premises), None):
             yield from (
