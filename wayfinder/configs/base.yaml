@@ -27,7 +27,7 @@ anchor_min_steps: 30 # a rarer anchor gets no logit
 
 # The run.
 seed: 0
-steps: 3000
+steps: 3600
 batch_size: 64       # proof steps, for each process
 learning_rate: 0.002
 encoder_learning_rate: 0.004

@@ -15,9 +15,9 @@ from wayfinder.train.model import Model
 
 # Each of these losses counts as share x (loss / 2σ² + log σ), with its σ learned. That alone would give the two
 # noisy regressions as much say as the directions, hence the shares.
-SHARES = {"navigation": 3.0, "anchors": 2.0, "retrieval": 1.0, "progress": 0.3, "critic": 0.3, "distillation": 1.0}
+SHARES = {"navigation": 3.0, "anchors": 2.0, "retrieval": 2.0, "progress": 0.3, "critic": 0.3, "distillation": 1.0}
 # These are soon near 0, where a learned weight would grow without bound.
-FIXED_WEIGHTS = {"positions": 0.03, "decompose": 0.2, "gate": 0.1}
+FIXED_WEIGHTS = {"positions": 0.03, "decompose": 0.2, "gate": 0.3}
 SHARPNESS = 16.0  # cosines times this are the logits of retrieval
 STRANGERS = 2  # texts in a batch that the gate should refuse
 ALWAYS_KNOWN = 80  # the commonest pieces are Lean's own syntax and basic types, which every library has
