@@ -100,7 +100,7 @@ class TernaryLayer(nn.Module):
 
 
 class TernaryEncoder(PreTrainedModel):
-    config_class = TernaryConfig
+    config: TernaryConfig
     base_model_prefix = "encoder"
 
     def __init__(self, config: TernaryConfig) -> None:

@@ -46,7 +46,8 @@ static void call(void) {
         float *y = sequence.y = malloc(outputs * sizeof(float));
         for (size_t m = 0; m < count; m++)
             if (!path->prepare(&matrices[m], &weights[m])) abort();
-        if (!(count == 1 ? path->linear(matrices, sequence.x, rows, inputs, y) : path->layer(matrices, &sequence))) abort();
+        bool done = count == 1 ? path->linear(matrices, sequence.x, rows, inputs, y) : path->layer(matrices, &sequence);
+        if (!done) abort();
         printf("%s\n", path->name);
         fwrite(y, sizeof(float), outputs, stdout);
         for (size_t m = 0; m < count; m++) release_matrix(&matrices[m]);

@@ -87,7 +87,7 @@ static void round_head(Head *head, const vf *qkv, size_t hidden, const vf peaks[
     vlevels *values = head->values;
     for (size_t t = 0; t < tiles; t++, qkv += 3 * hidden) {
         for (size_t w = 0; w < size / DEPTH; w++) *queries++ = round_word(qkv + w * DEPTH, gains[0], false);
-        /* VNNI wants one side unsigned. Raising the keys moves all the scores of a query alike, which softmax ignores. */
+        /* VNNI wants one side unsigned. Raising the keys moves a query's scores alike, which softmax ignores. */
         for (size_t w = 0; w < size / DEPTH; w++)
             keys[w * tiles + t] = round_word(qkv + hidden + w * DEPTH, gains[1], DEPTH == 4);
         for (size_t f = 0; f < size; f++)

@@ -18,7 +18,8 @@ INLINE size_t lanes_scratch(const Matrix *matrix) {
 }
 
 /* The product for the first few lanes of one tile, token by token. The other lanes repeat the last of them. */
-static void lanes_product(const Matrix *matrix, const vf *x, size_t inputs, size_t lanes, vf *y, Ending ending, vf *scratch) {
+static void lanes_product(const Matrix *matrix, const vf *x, size_t inputs, size_t lanes, vf *y, Ending ending,
+                          vf *scratch) {
     const size_t outputs = matrix->outputs;
     float *in = (float *)(scratch + row_scratch(inputs)), *out = in + inputs;
     for (size_t lane = 0; lane < lanes; lane++) {
@@ -33,7 +34,8 @@ static void lanes_product(const Matrix *matrix, const vf *x, size_t inputs, size
 }
 
 /* The product for one block of a sequence's tiles, of which `first` is the first. */
-static void apply(const Matrix *matrix, const Work *work, size_t first, const vf *x, size_t inputs, vf *y, Ending ending) {
+static void apply(const Matrix *matrix, const Work *work, size_t first, const vf *x, size_t inputs, vf *y,
+                  Ending ending) {
     size_t tiles = next_block(work->tiles - first), in_last = work->tokens - (first + tiles - 1) * LANES;
     if (in_last <= FEW_ROWS && (tiles - 1) % GRAIN == 0) {
         tiles--;

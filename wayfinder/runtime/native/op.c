@@ -13,7 +13,8 @@ enum { MAX_RANK = 8, LAYER_ARGUMENTS = 3, ROWS_IN_A_TASK = 256 };
         Status status_ = (call); \
         if (status_) return status_; \
     } while (0)
-#define REQUIRE(condition, message) TRY((condition) ? NULL : ORT(api, CreateStatus)(INVALID_ARGUMENT, "ternary op: " message))
+#define REQUIRE(condition, message) \
+    TRY((condition) ? NULL : ORT(api, CreateStatus)(INVALID_ARGUMENT, "ternary op: " message))
 
 typedef struct {
     void *data;
@@ -130,8 +131,8 @@ static void linear_task(void *state, size_t task) {
     const Matrix *matrix = call->kernel->matrices;
     size_t first = task * ROWS_IN_A_TASK, rows = call->all.tokens - first, inputs = call->all.hidden;
     if (rows > ROWS_IN_A_TASK) rows = ROWS_IN_A_TASK;
-    if (!call->kernel->path->linear(matrix, call->all.x + first * inputs, rows, inputs, call->all.y + first * matrix->outputs))
-        call->failed = true;
+    float *y = call->all.y + first * matrix->outputs;
+    if (!call->kernel->path->linear(matrix, call->all.x + first * inputs, rows, inputs, y)) call->failed = true;
 }
 
 static Status compute_linear(void *state, OrtKernelContext *context) {
@@ -139,7 +140,8 @@ static Status compute_linear(void *state, OrtKernelContext *context) {
     Api api = call.kernel->api;
     Tensor x;
     TRY(input(api, context, 0, FLOAT32, &x));
-    REQUIRE(x.rank && takes(call.kernel->matrices, x.shape[x.rank - 1]), "the input's last axis does not fit the weights");
+    REQUIRE(x.rank && takes(call.kernel->matrices, x.shape[x.rank - 1]),
+            "the input's last axis does not fit the weights");
     size_t inputs = x.shape[x.rank - 1];
     call.all = (Sequence){.x = x.data, .tokens = x.count / inputs, .hidden = inputs};
     x.shape[x.rank - 1] = call.kernel->matrices->outputs;
@@ -165,13 +167,18 @@ static Status compute_layer(void *state, OrtKernelContext *context) {
     TRY(input(api, context, 1, INT64, &mask));
     TRY(input(api, context, 2, FLOAT32, &rotary));
     REQUIRE(x.rank == 3, "the input must be [batch, tokens, hidden]");
-    REQUIRE(mask.rank == 2 && mask.shape[0] == x.shape[0] && mask.shape[1] == x.shape[1], "the mask must be [batch, tokens]");
-    REQUIRE(rotary.rank == 3 && rotary.shape[0] == 2 && rotary.count, "the rotary table must be [2, positions, head size / 2]");
-    REQUIRE(x.shape[1] <= rotary.shape[1] && x.shape[1] <= MAX_SIZE, "there are more tokens than the model has positions");
+    REQUIRE(mask.rank == 2 && mask.shape[0] == x.shape[0] && mask.shape[1] == x.shape[1],
+            "the mask must be [batch, tokens]");
+    REQUIRE(rotary.rank == 3 && rotary.shape[0] == 2 && rotary.count,
+            "the rotary table must be [2, positions, head size / 2]");
+    REQUIRE(x.shape[1] <= rotary.shape[1] && x.shape[1] <= MAX_SIZE,
+            "there are more tokens than the model has positions");
     size_t hidden = x.shape[2], head_size = 2 * rotary.shape[2];
-    REQUIRE(head_size % 8 == 0 && hidden % head_size == 0, "the head size must be a multiple of 8 that divides the hidden size");
-    REQUIRE(takes(&m[QKV], hidden) && takes(&m[OUT], hidden) && takes(&m[UP], hidden) && takes(&m[DOWN], m[UP].outputs) &&
-                m[QKV].outputs == 3 * hidden && m[OUT].outputs == hidden && m[DOWN].outputs == hidden,
+    REQUIRE(head_size % 8 == 0 && hidden % head_size == 0,
+            "the head size must be a multiple of 8 that divides the hidden size");
+    REQUIRE(takes(&m[QKV], hidden) && takes(&m[OUT], hidden) && takes(&m[UP], hidden) &&
+                takes(&m[DOWN], m[UP].outputs) && m[QKV].outputs == 3 * hidden && m[OUT].outputs == hidden &&
+                m[DOWN].outputs == hidden,
             "the weights do not fit the hidden size");
     const float *cos = rotary.data;
     call.all = (Sequence){x.data, mask.data, cos, cos + rotary.count / 2, NULL, x.shape[1], hidden, head_size};

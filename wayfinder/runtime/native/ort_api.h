@@ -35,7 +35,8 @@ typedef struct CustomOp CustomOp;
     X(91, Status, KernelContext_GetOutput, (OrtKernelContext *, size_t, const int64_t *, size_t, OrtValue **)) \
     X(99, void, ReleaseTensorTypeAndShapeInfo, (OrtTensorTypeAndShapeInfo *)) \
     X(249, Status, KernelInfoGetConstantInput_tensor, (const OrtKernelInfo *, size_t, int *, const OrtValue **)) \
-    X(274, Status, KernelContext_ParallelFor, (const OrtKernelContext *, void (*)(void *, size_t), size_t, size_t, void *))
+    X(274, Status, KernelContext_ParallelFor, \
+      (const OrtKernelContext *, void (*)(void *, size_t), size_t, size_t, void *))
 
 #define DECLARE_ENTRY(place, Result, name, parameters) \
     enum { place_of_##name = place }; \

@@ -70,7 +70,8 @@ static void row_product(const Matrix *matrix, const float *x, size_t inputs, flo
         squares += lane_squares[i];
     }
     for (size_t k = 0; k < runs * RUN; k += RUN)
-        UNROLLED for (int i = 0; i < RUN; i++) levels[k + i % PLANES * PER_WORD + i / PLANES] = ((int32_t *)scratch)[k + i];
+        UNROLLED for (int i = 0; i < RUN; i++)
+            levels[k + i % PLANES * PER_WORD + i / PLANES] = ((int32_t *)scratch)[k + i];
 
     vf factor = output_factor(matrix, splat_int(squares), inputs);
     const vi *codes = aligned(matrix->for_rows);

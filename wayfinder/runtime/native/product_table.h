@@ -55,7 +55,8 @@ INLINE size_t next_block(size_t remaining) { return least(remaining, BLOCK); }
 
 /* x is [tiles][padded inputs] and y is [tiles][padded outputs], for at most BLOCK tiles. */
 static void product(const Matrix *matrix, const vf *x, size_t inputs, size_t tiles, vf *y, Ending ending, vi *scratch) {
-    const size_t outputs = padded(matrix->outputs), rounds = ceil_div(matrix->groups, TABLES), used = 4 * matrix->groups;
+    const size_t outputs = padded(matrix->outputs), rounds = ceil_div(matrix->groups, TABLES);
+    const size_t used = 4 * matrix->groups;
     vi *tables = scratch, *narrow = tables + TABLES * ENTRIES, *wide = narrow + outputs, *levels = wide + 2 * outputs;
 
     const vf *second = x + (tiles - 1) * padded(inputs);
