@@ -54,9 +54,11 @@ def answers(records: Sequence[Any], checkouts: Path, options: Mapping[str, Any])
     files: dict[Path, dict[int, Mapping[str, Any]]] = defaultdict(dict)
     for index, record in enumerate(records):
         try:
-            files[_file(record, checkouts)][index] = record["location"]
+            path = _file(record, checkouts)
         except WayfinderError as error:
             yield Answer(index, None, str(error))
+        else:
+            files[path][index] = record["location"]
     jobs = [Job(path, locations, options) for path, locations in files.items()]
     for job, found in run_jobs(_work, jobs, 1 if len(jobs) < 2 else options.get("jobs")):
         if isinstance(found, WayfinderError):

@@ -82,6 +82,8 @@ class Pantograph(Server):
         try:
             if self._repl is None:
                 environment = file.toolchain.environment((*file.search_path, file.toolchain.root / "lib" / "lean"))
+                # Each tactic's timer sleeps on one of Lean's threads, and with none left the next tactic would hang.
+                environment["LEAN_NUM_THREADS"] = "512"
                 self._repl = Process([self._program], file.root, environment, self._settings.memory)
                 while self._repl.receive(started + QUESTION_LIMIT).strip() != b"ready.":
                     pass
