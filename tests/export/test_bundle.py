@@ -48,6 +48,7 @@ def test_optimum_opens_the_bundle(model, bundles):
     from optimum.onnxruntime import ORTModelForFeatureExtraction
 
     opened = ORTModelForFeatureExtraction.from_pretrained(bundles["ternary"], file_name=ENCODER)
+    assert type(opened.config).__module__.startswith("transformers.")  # So it opens without Wayfinder too.
     np.testing.assert_allclose(opened(**TENSORS).last_hidden_state, hidden(model), atol=1e-5)
 
 

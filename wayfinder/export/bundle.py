@@ -12,6 +12,7 @@ from wayfinder.export.samples import sample_tokens
 from wayfinder.manifest import ENCODER, MANIFEST, NAVIGATOR, read_manifest, write_manifest
 from wayfinder.runtime.session import open_bundle
 from wayfinder.train.model import Model
+from wayfinder.train.restore import save_config
 
 TIMED_TOKENS = 96
 
@@ -64,7 +65,7 @@ def _write(model: Model, folder: Path, precision: str) -> Exported:
     except RuntimeError as error:
         raise WayfinderError(f"This {model.encoder.config.model_type} encoder cannot be traced: {error}") from None
     export_heads(model.heads, folder / NAVIGATOR, precision)
-    model.encoder.config.save_pretrained(folder)
+    save_config(model.encoder.config, folder)
     model.layout.save(folder)
     model.tokenizer.save(folder)
     write_manifest(folder, precision)

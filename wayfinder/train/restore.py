@@ -1,17 +1,37 @@
 """Rebuilds the torch model from a bundle. It gives the bundle's outputs, and training can go on from it."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from torch import nn
+from transformers import CONFIG_NAME, AutoConfig, PretrainedConfig
 
 from wayfinder.errors import WayfinderError
+from wayfinder.layout import Layout
 from wayfinder.manifest import ENCODER, MANIFEST, NAVIGATOR, check_bundle
 from wayfinder.ternary import unpack
+from wayfinder.tokens import Tokenizer
+from wayfinder.train.encoder import TernaryConfig, TernaryEncoder
 from wayfinder.train.layers import BitLinear, ByteEmbedding
-from wayfinder.train.model import Model, load, untrained
+from wayfinder.train.model import Model, encoder_class, load
+
+
+def save_config(config: PretrainedConfig, bundle: Path) -> None:
+    """optimum opens only model types that transformers knows, so a bundle names the ternary encoder's nearest kin."""
+    stored = config.to_diff_dict()
+    if isinstance(config, TernaryConfig):
+        stored |= {"model_type": "bitnet", "architectures": [TernaryEncoder.__name__]}
+    (bundle / CONFIG_NAME).write_text(json.dumps(stored, indent=2, sort_keys=True), encoding="utf-8")
+
+
+def _load_config(bundle: Path) -> PretrainedConfig:
+    stored = json.loads((bundle / CONFIG_NAME).read_bytes())
+    if stored.get("architectures") == [TernaryEncoder.__name__]:
+        return TernaryConfig.from_dict(stored | {"model_type": TernaryConfig.model_type})
+    return AutoConfig.from_pretrained(bundle)
 
 
 def _latent(signs: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -35,7 +55,8 @@ def _fill(part: nn.Module, path: Path) -> None:
 
 def restore(bundle: Path) -> Model:
     check_bundle(bundle)
-    model = untrained(bundle)
+    config = _load_config(bundle)
+    model = Model(encoder_class(config).from_config(config), Layout.load(bundle), Tokenizer.load(bundle)).eval()
     _fill(model.encoder, bundle / ENCODER)
     _fill(model.heads, bundle / NAVIGATOR)
     return model
