@@ -80,32 +80,31 @@ class Pantograph(Server):
         started = time.monotonic()
         file = self._file
         try:
-            if self._repl is None:
-                environment = file.toolchain.environment((*file.search_path, file.toolchain.root / "lib" / "lean"))
-                # Each tactic's timer sleeps on one of Lean's threads, and with none left the next tactic would hang.
-                environment["LEAN_NUM_THREADS"] = "512"
-                self._repl = Process([self._program], file.root, environment, self._settings.memory)
-                while self._repl.receive(started + QUESTION_LIMIT).strip() != b"ready.":
-                    pass
-            self._send("reset")
-            self._send("options.set", timeout=0)
-            if self._read != stage.earlier:
-                reply = self._send(
-                    "frontend.process",
-                    LOAD_LIMIT,
-                    file=stage.earlier,
-                    readHeader=True,
-                    inheritEnv=True,
-                    **dict.fromkeys(("sorrys", "typeErrorsAsGoals", "newConstants"), False),  # Older ones insist.
-                )
-                if "error" in reply or "error" in self._send("expr.echo", expr="True"):
-                    raise ProcessDied(reply.get("desc", "its imports cannot be loaded"))
+            if self._read == stage.earlier:
+                self._send("reset")
+            else:
+                self._restart(stage.earlier)
         except (ProcessDied, OSError) as death:
             self._stop()
             cause = f"Pantograph cannot read {file.path}, which is for Lean {file.toolchain.version}: {death}"
             raise WayfinderError(cause, REMEDY) from None
         self._read, self._hole, self._sites = stage.earlier, stage.hole, {}
         self.reloading += time.monotonic() - started
+
+    def _restart(self, text: str) -> None:
+        """Pantograph imports again for each text that it reads, and never frees what it imported before."""
+        self._stop()
+        file = self._file
+        environment = file.toolchain.environment((*file.search_path, file.toolchain.root / "lib" / "lean"))
+        # Each tactic's timer sleeps on one of Lean's threads, and with none left the next tactic would hang.
+        environment["LEAN_NUM_THREADS"] = "512"
+        self._repl = Process([self._program], file.root, environment, self._settings.memory)
+        while self._repl.receive(time.monotonic() + QUESTION_LIMIT).strip() != b"ready.":
+            pass
+        unwanted = dict.fromkeys(("sorrys", "typeErrorsAsGoals", "newConstants"), False)  # Older ones need them named.
+        reply = self._send("frontend.process", LOAD_LIMIT, file=text, readHeader=True, inheritEnv=True, **unwanted)
+        if "error" in reply or "error" in self._send("expr.echo", expr="True"):
+            raise ProcessDied(reply.get("desc", "its imports cannot be loaded"))
 
     def _site(self, state: State) -> Site | None:
         """Where a state is in Pantograph. One that it has lost is reached again by replaying its tactics."""
