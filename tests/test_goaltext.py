@@ -23,7 +23,14 @@ def test_the_binders_of_a_premise_become_hypotheses():
 
 @pytest.mark.parametrize(
     ("term", "loosest"),
-    [("a = b ∧ c < d", "∧"), ("(p ∨ q) ↔ r", "↔"), ("p → ∃ x, q x ↔ r", "→"), ("∀ x, p", "∀"), ("P (a = b)", ""), ("", "")],
+    [
+        ("a = b ∧ c < d", "∧"),
+        ("(p ∨ q) ↔ r", "↔"),
+        ("p → ∃ x, q x ↔ r", "→"),
+        ("∀ x, p", "∀"),
+        ("P (a = b)", ""),
+        ("", ""),
+    ],
 )
 def test_the_loosest_connective(term, loosest):
     assert connective(words(term))[0] == loosest

@@ -39,10 +39,12 @@ def shape(text: str) -> list[float]:
         all(word in _LINEAR or word.isdigit() or word in goal.locals for word in target),
         goal.locals.isdisjoint(target),
     )
+    present = {*target}
+    shared = [_overlap(present, {*fact}) for fact in facts]
     overlaps = (
-        _overlap(left, right),
-        _overlap(target, facts[-1] if facts else ()),
-        max((_overlap(target, fact) for fact in facts), default=0.0),
+        _overlap({*left}, {*right}),
+        shared[-1] if shared else 0.0,
+        max(shared, default=0.0),
     )
     return [*(math.log1p(count) / 3 for count in counts), *map(float, flags), *overlaps]
 
@@ -56,8 +58,9 @@ def _is_variable(term: Words, goal: GoalText) -> bool:
     return len(term) == 1 and term[0] in goal.locals
 
 
-def _overlap(one: Words, other: Words) -> float:
-    return len({*one} & {*other}) / max(len({*one, *other}), 1)
+def _overlap(one: set[str], other: set[str]) -> float:
+    common = len(one & other)
+    return common / max(len(one) + len(other) - common, 1)
 
 
 SHAPE_SIZE = len(shape("⊢ True"))

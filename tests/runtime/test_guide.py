@@ -46,7 +46,9 @@ def test_closed_goals_reach_the_navigator_only():
 
 def test_premises_are_embedded_alike_alone_and_together():
     guide = load_guide(None)
-    texts = [premise_text(f"lemma{count}", "∀ (n : Nat), n" + " + 0" * (count * 7 % 20) + " = n") for count in range(20)]
+    texts = [
+        premise_text(f"lemma{count}", "∀ (n : Nat), n" + " + 0" * (count * 7 % 20) + " = n") for count in range(20)
+    ]
     together = guide.embed_premises(texts)
     assert together[3] @ guide.embed_premises(texts[3:4])[0] == pytest.approx(1, abs=1e-3)
     assert guide.embed_premises([]).shape == (0, together.shape[1])

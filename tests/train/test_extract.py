@@ -41,7 +41,9 @@ def proof(extracted, theorem):
 
 
 def test_steps_form_the_tree_of_the_proof(extracted):
-    assert [(step.tactic.split()[0], step.parent, step.remaining, step.outcome) for step in proof(extracted, "tree")] == [
+    assert [
+        (step.tactic.split()[0], step.parent, step.remaining, step.outcome) for step in proof(extracted, "tree")
+    ] == [
         ("constructor", None, 7, "advanced"),
         ("induction", 0, 5, "advanced"),
         ("simp", 1, 0, "closed"),
@@ -68,7 +70,11 @@ def test_a_step_has_its_goal_premises_and_cost(extracted):
 
 def test_only_steps_of_finished_proofs_are_kept(extracted):
     assert [step.tactic for step in proof(extracted, "backtracks")] == ["finish"]
-    assert [(step.tactic, step.parent) for step in proof(extracted, "each")] == [("cases b", None), ("rfl", 0), ("rfl", 0)]
+    assert [(step.tactic, step.parent) for step in proof(extracted, "each")] == [
+        ("cases b", None),
+        ("rfl", 0),
+        ("rfl", 0),
+    ]
     assert proof(extracted, "unfinished") == proof(extracted, "broken") == []
     assert "Basic.lean:19" in extracted[1].stderr
 

@@ -18,7 +18,9 @@ from wayfinder.train.extract import Job, extract, module_name
 
 @click.command("extract")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder for the steps.")
+@click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder for the steps."
+)
 @click.option("--core", is_flag=True, help="Extract the toolchain's Init and Std.")
 @click.option(
     "--timeout", "seconds", type=click.FloatRange(0, min_open=True), default=600, show_default=True,

@@ -57,7 +57,9 @@ def _recall(model: Model, examples: Examples, goals: Tensor) -> dict[str, Tensor
     rows = [row for row, wanted in enumerate(examples.wanted) if wanted]
     if not rows:
         return {}
-    names = {name: column for column, name in enumerate(sorted({name for row in rows for name in examples.wanted[row]}))}
+    names = {
+        name: column for column, name in enumerate(sorted({name for row in rows for name in examples.wanted[row]}))
+    }
     pooled = model.pool([model.tokenizer.encode(examples.premise_texts[name]) for name in names])
     premises = model.heads.embed(pooled).float().cpu()
     modules = defaultdict(list)

@@ -165,7 +165,9 @@ def _optimizers(objective: Objective, recipe: Recipe) -> list[Optimizer]:
         {"params": list(objective.model.heads.parameters()), "peak": recipe.learning_rate},
         {"params": [objective.log_sigma], "peak": 0.02, "weight_decay": 0.0},
     ]
-    optimizers: list[Optimizer] = [torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)]
+    optimizers: list[Optimizer] = [
+        torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
+    ]
     if matrices:
         group = {"params": matrices, "peak": recipe.encoder_learning_rate}
         optimizers.append(torch.optim.Muon([group], weight_decay=recipe.weight_decay, adjust_lr_fn="match_rms_adamw"))

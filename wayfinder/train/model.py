@@ -70,12 +70,6 @@ def load_encoder(source: str | Path) -> PreTrainedModel:
     return encoder
 
 
-def untrained(folder: Path) -> Model:
-    """A model with random weights, from the JSON files of a checkpoint or bundle."""
-    layout, config = Layout.load(folder), AutoConfig.from_pretrained(folder)
-    return Model(encoder_class(config).from_config(config), layout, Tokenizer.load(folder)).eval()
-
-
 def load(checkpoint: Path) -> Model:
     layout = Layout.load(checkpoint)
     model = Model(load_encoder(checkpoint), layout, Tokenizer.load(checkpoint))

@@ -77,7 +77,7 @@ def load_recipe(recipe: str = "base", overrides: Sequence[str] = ()) -> Recipe:
 def _checked(text: bytes, origin: str) -> dict[str, Any]:
     try:
         values = yaml.safe_load(text) or {}
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise WayfinderError(f"{origin}: not YAML: {error}") from None
     if not isinstance(values, dict):
         raise WayfinderError(f"{origin}: expected settings, each a key with a value")
@@ -95,7 +95,7 @@ def _number(value: int | str) -> float | int | str:
     """YAML takes 1e-3 for text."""
     try:
         return float(value)
-    except ValueError:
+    except (ValueError, OverflowError):
         return value
 
 

@@ -38,7 +38,7 @@ class Run:
                     f"Name another --out. With --from {folder}, the new run starts from this one's model.",
                 )
             self.step, self.curves = stored["step"], stored["curves"]
-        elif folder.exists() and not self.trainer.exists() and (folder.is_file() or any(folder.iterdir())):
+        elif folder.is_file() or any(path != self.trainer for path in folder.glob("*")):
             raise WayfinderError(f"{folder} is neither empty nor a training run.", "Name another --out.")
 
     def resume(self, objective: Objective, optimizers: Sequence[Optimizer]) -> None:
@@ -60,11 +60,11 @@ class Run:
                 tensors |= {f"optimizer/{number}/{parameter}/{name}": tensor for name, tensor in state.items()}
         run = {"identity": self.identity, "step": self.step, "curves": self.curves}
         with tempfile.TemporaryDirectory(dir=self.trainer) as scratch:
+            save_file(tensors, Path(scratch, "state"), {"run": json.dumps(run)})
+            Path(scratch, "state").replace(self.state)
             objective.model.save(Path(scratch))
             for file in list(Path(scratch).iterdir()):
                 file.replace(self.folder / file.name)
-            save_file(tensors, Path(scratch, "state"), {"run": json.dumps(run)})
-            Path(scratch, "state").replace(self.state)
         (self.trainer / "curves.json").write_text(json.dumps(self.curves, indent=0), encoding="utf-8")
         _plot(self.curves, self.trainer / "curves.svg")
 
@@ -79,6 +79,7 @@ def _plot(curves: Curves, path: Path) -> None:
     for name in dict.fromkeys(name for point in curves for name in point):
         axes = losses if name.endswith("_loss") else scores if name.endswith(("accuracy", "recall")) else None
         if axes:
-            axes.plot(*zip(*((point["step"], point[name]) for point in curves if name in point), strict=True), ".-", label=name)
+            points = [point for point in curves if name in point]
+            axes.plot([point["step"] for point in points], [point[name] for point in points], ".-", label=name)
             axes.legend(fontsize="small")
     figure.savefig(path)
