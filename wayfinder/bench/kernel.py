@@ -1,5 +1,6 @@
 """Times a bundle against the same network in ONNX Runtime's own int8, on one thread."""
 
+import json
 import logging
 import tempfile
 import time
@@ -13,6 +14,7 @@ from onnxruntime import InferenceSession
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from wayfinder.errors import WayfinderError
+from wayfinder.export.functions import plain_functions
 from wayfinder.export.samples import sample_tokens
 from wayfinder.export.stock import in_stock_ops
 from wayfinder.manifest import ENCODER, NAVIGATOR
@@ -39,16 +41,25 @@ class Race:
 
 
 def stock_int8(path: Path) -> InferenceSession:
-    """The strongest stock rival: none of our rounding steps, and a range at which its kernels do not saturate."""
+    """The strongest stock rival: ONNX Runtime's fused norm and attention, and none of our rounding steps."""
     model = onnx.load(path)
     if not model.functions:
         raise WayfinderError(f"{path} has no ternary ops to time.", "Export a ternary model with --precision ternary.")
+    heads = json.loads(path.with_name("config.json").read_bytes())["num_attention_heads"]
+    plain = in_stock_ops(model, plain_functions(heads))
+    plain.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
     with tempfile.TemporaryDirectory() as scratch:
         quantised = Path(scratch, "int8.onnx")
         logging.disable(logging.WARNING)  # It advises a step that prepares for static quantisation.
         try:
-            plain = in_stock_ops(model, rounding=False)
-            quantize_dynamic(plain, quantised, ["MatMul"], reduce_range=True, weight_type=QuantType.QInt8)
+            quantize_dynamic(
+                plain,
+                quantised,
+                ["MatMul"],
+                reduce_range=True,  # At the full range its kernels saturate on ternary weights.
+                weight_type=QuantType.QInt8,
+                extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+            )
         finally:
             logging.disable(logging.NOTSET)
         return open_session(quantised.read_bytes(), native=False)

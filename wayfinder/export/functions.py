@@ -1,7 +1,7 @@
 """Each custom op as an ONNX function of the same name, so that a file runs without the native library.
 
-The text follows `wayfinder.ternary` step for step. The steps that round are functions of their own, and each has a
-counterpart that does not round: with those, stock int8 is timed on the network as its own users would write it.
+The text follows `wayfinder.ternary` step for step. The product and attention also have plain counterparts that do not
+round: with those, stock int8 is timed on the network in the fastest form that its own users could write.
 """
 
 import onnx.parser
@@ -40,14 +40,30 @@ TernaryLayer (x, mask, rotary, qkv_w, qkv_s, qkv_b, out_w, out_s, out_b, up_w, u
     kept = Cast <to = 1> (live)
     rows = Unsqueeze(kept, last)
     qkv = {OP_DOMAIN}.TernaryLinear(x, qkv_w, qkv_s, qkv_b)
-    q_flat, k_flat, v_flat = Split <axis = -1, num_outputs = 3> (qkv)
+    q, k, v = Split <axis = -1, num_outputs = 3> (qkv)
+    joined = {OP_DOMAIN}.Attention (q, k, v, mask, rotary)
+    attended = {OP_DOMAIN}.TernaryLinear(joined, out_w, out_s, out_b)
+    h = Add(x, attended)
+    up = {OP_DOMAIN}.TernaryLinear(h, up_w, up_s, up_b)
+    positive = Relu(up)
+    squared = Mul(positive, positive)
+    down = {OP_DOMAIN}.TernaryLinear(squared, down_w, down_s, down_b)
+    whole = Add(h, down)
+    y = Mul(whole, rows)
+}}"""
+
+_ATTENTION = f"""
+Attention (q_flat, k_flat, v_flat, mask, rotary) => (joined) {{
+    live = Cast <to = 9> (mask)
+    kept = Cast <to = 1> (live)
+    rows = Unsqueeze(kept, last)
     half = Shape <start = -1> (rotary)
     size = Add(half, half)
     by_head = Concat <axis = 0> (keep_two, size)
     q_plain = {OP_DOMAIN}.Heads(q_flat, by_head)
     k_plain = {OP_DOMAIN}.Heads(k_flat, by_head)
     v = {OP_DOMAIN}.Heads(v_flat, by_head)
-    tokens = Shape <start = 1, end = 2> (x)
+    tokens = Shape <start = 1> (mask)
     angles = Slice(rotary, first, tokens, second)
     cos, sin = Split <axis = 0, num_outputs = 2> (angles)
     minus_sin = Neg(sin)
@@ -65,14 +81,6 @@ TernaryLayer (x, mask, rotary, qkv_w, qkv_s, qkv_b, out_w, out_s, out_b, up_w, u
     mixed = {OP_DOMAIN}.Attend(q, k, v, rows, barred, root)
     by_token = Transpose <perm = [0, 2, 1, 3]> (mixed)
     joined = Reshape(by_token, keep_two)
-    attended = {OP_DOMAIN}.TernaryLinear(joined, out_w, out_s, out_b)
-    h = Add(x, attended)
-    up = {OP_DOMAIN}.TernaryLinear(h, up_w, up_s, up_b)
-    positive = Relu(up)
-    squared = Mul(positive, positive)
-    down = {OP_DOMAIN}.TernaryLinear(squared, down_w, down_s, down_b)
-    whole = Add(h, down)
-    y = Mul(whole, rows)
 }}"""
 
 _HEADS = """
@@ -168,15 +176,17 @@ NormedProduct (x, signs, scale, bias) => (y) {
     y = Add(sums, bias)
 }"""
 
-_PLAIN_ATTEND = """
-Attend (q, k, v, rows, barred, root) => (y) {
-    keys = Transpose <perm = [0, 1, 3, 2]> (k)
-    products = MatMul(q, keys)
-    cooled = Div(products, root)
-    scores = Add(cooled, barred)
-    shares = Softmax(scores)
-    y = MatMul(shares, v)
-}"""
+# ONNX Runtime's own fused ops, which are faster than any spelling in standard ones.
+_PLAIN_ATTENTION = """
+Attention (q_flat, k_flat, v, mask, rotary) => (y) {{
+    cosines, sines = Split <axis = 0, num_outputs = 2> (rotary)
+    cos = Squeeze(cosines, first)
+    sin = Squeeze(sines, first)
+    q = com.microsoft.RotaryEmbedding(q_flat, first, cos, sin)
+    k = com.microsoft.RotaryEmbedding(k_flat, first, cos, sin)
+    narrow = Cast <to = 6> (mask)
+    y = com.microsoft.MultiHeadAttention <num_heads = {heads}> (q, k, v, "", narrow)
+}}"""
 
 # Constants that any function may use without declaring them.
 _COMMON = {
@@ -198,15 +208,20 @@ def _parse(text: str) -> FunctionProto:
     return function
 
 
-def functions(rounding: bool = True) -> list[FunctionProto]:
-    steps = (_ROUND, _ROUNDED_PRODUCT, _ROUNDED_ATTEND) if rounding else (_PLAIN_PRODUCT, _PLAIN_ATTEND)
-    return [_parse(text) for text in (_UNPACK, _HEADS, _ROTATE, *steps, _LINEAR, _LAYER)]
+def functions() -> list[FunctionProto]:
+    """Each is listed after those that it calls."""
+    steps = (_UNPACK, _HEADS, _ROTATE, _ROUND, _ROUNDED_PRODUCT, _ROUNDED_ATTEND, _ATTENTION)
+    return [_parse(text) for text in (*steps, _LINEAR, _LAYER)]
+
+
+def plain_functions(heads: int) -> list[FunctionProto]:
+    return [_parse(text) for text in (_PLAIN_PRODUCT, _PLAIN_ATTENTION.format(heads=heads), _LINEAR, _LAYER)]
 
 
 def add_functions(model: ModelProto) -> None:
     """Only those that the graph calls, since each one makes the file slower to open."""
     called = {node.op_type for node in model.graph.node if node.domain == OP_DOMAIN}
-    for function in reversed(functions()):  # Each is listed after those that it calls.
+    for function in reversed(functions()):
         if function.name in called:
             called |= {node.op_type for node in function.node}
             model.functions.insert(0, function)

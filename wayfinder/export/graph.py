@@ -87,5 +87,5 @@ def _finish(packed: nn.Module, path: Path, precision: str) -> None:
         # Packing pads each row to whole bytes, which hides its true length.
         linears = ((name, module) for name, module in packed.named_modules() if isinstance(module, PackedLinear))
         onnx.helper.set_model_props(model, {f"{name}.packed.inputs": str(module.inputs) for name, module in linears})
-    onnx.save(in_stock_ops(model) if precision == "fp32" else model, path)
+    onnx.save(in_stock_ops(model, model.functions) if precision == "fp32" else model, path)
     onnx.checker.check_model(path, full_check=True)

@@ -67,6 +67,20 @@ class PackedEmbedding(nn.Module):
         return nn.functional.embedding(ids, self.levels).float() * nn.functional.embedding(ids, self.step)
 
 
+class FusableNorm(nn.Module):
+    """RMSNorm in the spelling that ONNX Runtime fuses into one op, which needs a gain."""
+
+    gain: Tensor
+
+    def __init__(self, norm: nn.RMSNorm) -> None:
+        super().__init__()
+        self.epsilon = norm.eps or torch.finfo().eps
+        self.register_buffer("gain", torch.ones(norm.normalized_shape))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x / torch.sqrt(x.pow(2).mean(-1, keepdim=True) + self.epsilon) * self.gain
+
+
 def _stand_in(module: nn.Module) -> nn.Module:
     if isinstance(module, TernaryLayer) and module.qkv.ternary:
         return PackedLayer(module)
@@ -74,6 +88,8 @@ def _stand_in(module: nn.Module) -> nn.Module:
         return PackedLinear(module)
     if isinstance(module, ByteEmbedding) and module.rounding:
         return PackedEmbedding(module)
+    if isinstance(module, nn.RMSNorm) and not module.elementwise_affine:
+        return FusableNorm(module)
     for name, child in module.named_children():
         setattr(module, name, _stand_in(child))
     return module

@@ -1,23 +1,21 @@
 """A graph with ternary ops as the same network in stock ops. It needs no torch."""
 
-import onnx.inliner
-from onnx import ModelProto, numpy_helper
+from collections.abc import Iterable
 
-from wayfinder.export.functions import functions
+import onnx.inliner
+from onnx import FunctionProto, ModelProto, numpy_helper
+
 from wayfinder.ternary import OP_DOMAIN, unpack
 
 
-def in_stock_ops(model: ModelProto, rounding: bool = True) -> ModelProto:
-    """Each op is expanded in place, and multiplies by a constant float32 matrix named `….signs`.
-
-    Without `rounding`, activations stay floats: the form to quantise for a fair race, as int8 does its own rounding.
-    """
+def in_stock_ops(model: ModelProto, functions: Iterable[FunctionProto]) -> ModelProto:
+    """Each op is expanded by these functions, and multiplies by a constant float32 matrix named `….signs`."""
     if not model.functions:
         return model
     stock = ModelProto()
     stock.CopyFrom(model)
     del stock.functions[:]
-    stock.functions.extend(function for function in functions(rounding) if function.name != "Unpack")
+    stock.functions.extend(function for function in functions if function.name != "Unpack")
     stock = onnx.inliner.inline_local_functions(stock)
     graph = stock.graph
 

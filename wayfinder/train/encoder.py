@@ -75,7 +75,7 @@ def _attend_in_int8(q: Tensor, k: Tensor, v: Tensor, kept: Tensor) -> Tensor:
 
 
 class TernaryLayer(nn.Module):
-    """Rotary attention, then a squared-ReLU feed-forward block. Each product has its own norm."""
+    """Rotary attention, then a squared-ReLU feed-forward block. Padding comes out as zeros."""
 
     def __init__(self, config: TernaryConfig) -> None:
         super().__init__()
@@ -96,7 +96,7 @@ class TernaryLayer(nn.Module):
         else:
             mixed = functional.scaled_dot_product_attention(q, k, v, kept[:, None, None, :])
         x = x + self.dropout(self.out(mixed.transpose(1, 2).flatten(2)))
-        return x + self.dropout(self.down(functional.relu(self.up(x)).square()))
+        return (x + self.dropout(self.down(functional.relu(self.up(x)).square()))) * kept.unsqueeze(-1)
 
 
 class TernaryEncoder(PreTrainedModel):
@@ -107,6 +107,7 @@ class TernaryEncoder(PreTrainedModel):
         super().__init__(config)
         self.embeddings = ByteEmbedding(config.vocab_size, config.hidden_size, rounding=config.ternary)
         self.layers = nn.ModuleList(TernaryLayer(config) for _ in range(config.num_hidden_layers))
+        self.norm = nn.RMSNorm(config.hidden_size, NORM_EPSILON, elementwise_affine=False)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -126,8 +127,7 @@ class TernaryEncoder(PreTrainedModel):
         x = self.embeddings(input_ids) * EMBEDDING_GAIN
         for layer in self.layers:
             x = layer(x, mask, rotary)
-        factor = (mask != 0).unsqueeze(-1).to(x.dtype) / torch.sqrt((x * x).mean(-1, keepdim=True) + NORM_EPSILON)
-        return BaseModelOutput(last_hidden_state=x * factor)
+        return BaseModelOutput(last_hidden_state=self.norm(x))
 
 
 AutoConfig.register(TernaryConfig.model_type, TernaryConfig)
