@@ -21,8 +21,8 @@ from wayfinder.manifest import ENCODER, NAVIGATOR
 from wayfinder.runtime.session import Bundle, open_session
 from wayfinder.tokens import Tokenizer
 
-# 36 is the kernels' worst case: the fewest tokens that get a third tile of 16.
-GOAL_LENGTHS = (32, 36, 64, 96, 128, 192, 256)
+# 37 is the kernels' worst case: the fewest tokens for which a third tile of 16 is multiplied whole.
+GOAL_LENGTHS = (32, 37, 64, 96, 128, 192, 256)
 BATCHES = ((8, 48), (32, 256), (224, 256))  # The shortest and longest of each batch's evenly spread lengths.
 BATCH_SIZE = 16
 BURST = 4  # Runs in a row, so that each side is timed with its own weights in the cache.

@@ -34,7 +34,6 @@ INLINE vf sum_to_float(vsum sum) { return sum; }
 #endif
 
 typedef Level vlevels __attribute__((vector_size(LANES * sizeof(Level)), may_alias));
-typedef int32_t Word __attribute__((may_alias));
 
 /* One word from DEPTH whole numbers, none of them negative. */
 INLINE vi pack_word(const vi *levels) {

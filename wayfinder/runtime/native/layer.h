@@ -4,6 +4,7 @@
 /* One sequence's live tokens on their way through a layer. */
 typedef struct {
     size_t tokens, tiles;
+    size_t whole;     /* the tiles that are multiplied whole: all, or all but a last one with few tokens */
     uint32_t *places; /* [tiles * LANES]: the row of each lane */
     vf *x, *mixed;    /* [tiles][hidden] */
     vf *qkv;          /* [tiles][3][hidden] */
@@ -13,43 +14,22 @@ typedef struct {
     vi *scratch;
 } Work;
 
-INLINE size_t lanes_scratch(const Matrix *matrix) {
-    return ceil_div(4 * matrix->groups + matrix->outputs, LANES) + row_scratch(4 * matrix->groups);
+INLINE size_t block_at(const Work *work, size_t first) {
+    return first < work->whole ? next_block(work->whole - first) : 1;
 }
 
-/* The product for the first few lanes of one tile, token by token. The other lanes repeat the last of them. */
-static void lanes_product(const Matrix *matrix, const vf *x, size_t inputs, size_t lanes, vf *y, Ending ending,
-                          vf *scratch) {
-    const size_t outputs = matrix->outputs;
-    float *in = (float *)(scratch + row_scratch(inputs)), *out = in + inputs;
-    for (size_t lane = 0; lane < lanes; lane++) {
-        for (size_t k = 0; k < inputs; k++) in[k] = ((const float *)x)[k * LANES + lane];
-        row_product(matrix, in, inputs, out, scratch);
-        vi chosen = {0};
-        for (size_t i = lane; i < (lane + 1 == lanes ? LANES : lane + 1); i++) chosen[i] = -1;
-        for (size_t n = 0; n < outputs; n++)
-            y[n] = (vf)(((vi)ended(splat(out[n]), y + n, ending) & chosen) | ((vi)y[n] & ~chosen));
-    }
-    memset(y + outputs, 0, (padded(outputs) - outputs) * sizeof(vf));
-}
-
-/* The product for one block of a sequence's tiles, of which `first` is the first. */
+/* The product for the block of tiles that starts at `first`. */
 static void apply(const Matrix *matrix, const Work *work, size_t first, const vf *x, size_t inputs, vf *y,
                   Ending ending) {
-    size_t tiles = next_block(work->tiles - first), in_last = work->tokens - (first + tiles - 1) * LANES;
-    if (in_last <= FEW_ROWS && (tiles - 1) % GRAIN == 0) {
-        tiles--;
-        vf *last = y + tiles * padded(matrix->outputs);
-        lanes_product(matrix, x + tiles * padded(inputs), inputs, in_last, last, ending, (vf *)work->scratch);
-    }
-    if (tiles) product(matrix, x, inputs, tiles, y, ending, work->scratch);
+    if (first < work->whole) product(matrix, x, inputs, block_at(work, first), y, ending, work->scratch);
+    else few_product(matrix, x, inputs, work->tokens % LANES, y, ending, work->scratch);
 }
 
 static void project(const Matrix *matrix, const Sequence *sequence, const Work *work) {
     const size_t hidden = sequence->hidden, size = sequence->head_size;
     memset(work->peaks, 0, 3 * hidden / size * sizeof(vf));
     for (size_t first = 0, tiles; first < work->tiles; first += tiles) {
-        tiles = next_block(work->tiles - first);
+        tiles = block_at(work, first);
         for (size_t t = first; t < first + tiles; t++)
             read_tile(work->x + t * hidden, sequence->x, work->places + t * LANES, hidden);
         apply(matrix, work, first, work->x + first * hidden, hidden, work->qkv + first * 3 * hidden, STORE);
@@ -69,7 +49,7 @@ static void project(const Matrix *matrix, const Sequence *sequence, const Work *
 static void feed_forward(const Matrix matrices[MATRICES], const Sequence *sequence, const Work *work) {
     const size_t hidden = sequence->hidden;
     for (size_t first = 0, tiles; first < work->tiles; first += tiles) {
-        tiles = next_block(work->tiles - first);
+        tiles = block_at(work, first);
         vf *x = work->x + first * hidden;
         apply(&matrices[OUT], work, first, work->mixed + first * hidden, hidden, x, ADD);
         apply(&matrices[UP], work, first, x, hidden, work->inner, SQUARED_RELU);
@@ -88,9 +68,10 @@ static bool layer(const Matrix matrices[MATRICES], const Sequence *sequence) {
     }
     if (!work.tokens) return true;
     const size_t tiles = work.tiles = ceil_div(work.tokens, LANES);
+    work.whole = tiles - (work.tokens - (tiles - 1) * LANES <= FEW_LANES && (tiles - 1) % GRAIN == 0);
     size_t scratch = head_scratch(tiles, size);
     for (int m = 0; m < MATRICES; m++)
-        scratch = most(scratch, most(product_scratch(&matrices[m]), lanes_scratch(&matrices[m])));
+        scratch = most(scratch, most(product_scratch(&matrices[m]), few_scratch(&matrices[m])));
     void *memory = malloc(bytes_for(tiles + 5 * tiles * hidden + 3 * hidden / size + size + BLOCK * inner + scratch));
     if (!memory) return false;
     work.places = aligned(memory);

@@ -7,6 +7,8 @@
 
 #include "attention.h"
 #include "product_row.h"
+
+#include "product_few.h"
 #if LANES == 16
 #include "product_dot.h"
 #else
@@ -14,6 +16,8 @@
 #endif
 
 #include "layer.h"
+
+enum { FEW_ROWS = LANES > 4 ? 3 : 1 }; /* Up to here, row by row beats a tile that is mostly empty. */
 
 static bool prepare(Matrix *matrix, const Weights *weights) {
     matrix->outputs = weights->outputs;

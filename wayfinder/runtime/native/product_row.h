@@ -3,7 +3,6 @@
 #pragma once
 
 enum { RUN = 16, ROW_VECTORS = 4 }; /* Inputs in a lane's word; vectors of outputs in registers at once. */
-enum { FEW_ROWS = LANES > 4 ? 3 : 1 }; /* Up to here, row by row beats a tile that is mostly empty. */
 
 /* Shifting and masking a word leaves every fourth weight in its bytes, or every eighth in its halves. The activations
  * are stored in that order, and `add_run` adds the products of one run. */
@@ -14,26 +13,28 @@ typedef int16_t RowLevel;
 #endif
 enum { PER_WORD = 4 / sizeof(RowLevel), PLANES = RUN / PER_WORD };
 
-INLINE vi word_at(const RowLevel *levels, int plane) {
-    int32_t word;
-    memcpy(&word, levels + plane * PER_WORD, sizeof word);
-    return splat_int(word);
-}
+#if LANES == 8
+INLINE vi add_halves(vi x) { return (vi)_mm256_madd_epi16((__m256i)x, _mm256_set1_epi16(1)); }
+#else
+INLINE vi add_halves(vi x) { return (x >> 16) + (shift_up(x, 16) >> 16); }
+#endif
 
-INLINE vi add_run(vi sum, vi codes, const RowLevel *levels) {
+INLINE vi add_run(vi sum, vi codes, const Word *words, size_t step) {
 #if LANES == 16
-    UNROLLED for (int p = 0; p < PLANES; p++) sum = dot_bytes(sum, codes >> 2 * p & 0x03030303, word_at(levels, p));
+    UNROLLED for (int p = 0; p < PLANES; p++)
+        sum = dot_bytes(sum, codes >> 2 * p & 0x03030303, splat_int(words[p * step]));
     return sum;
 #else
     typedef int16_t vhalves __attribute__((vector_size(4 * LANES)));
     vhalves halves = {0};
     UNROLLED for (int p = 0; p < PLANES; p++)
 #if LANES == 8
-        halves += (vhalves)_mm256_maddubs_epi16((__m256i)(codes >> 2 * p & 0x03030303), (__m256i)word_at(levels, p));
+        halves += (vhalves)_mm256_maddubs_epi16((__m256i)(codes >> 2 * p & 0x03030303),
+                                                _mm256_set1_epi32(words[p * step]));
 #else
-        halves += (vhalves)(codes >> 2 * p & 0x00030003) * (vhalves)word_at(levels, p);
+        halves += (vhalves)(codes >> 2 * p & 0x00030003) * (vhalves)splat_int(words[p * step]);
 #endif
-    return sum + ((vi)halves >> 16) + (shift_up((vi)halves, 16) >> 16);
+    return sum + add_halves((vi)halves);
 #endif
 }
 
@@ -80,7 +81,8 @@ static void row_product(const Matrix *matrix, const float *x, size_t inputs, flo
         vf values[ROW_VECTORS];
         UNROLLED for (int v = 0; v < ROW_VECTORS; v++) sums[v] = splat_int(-total);
         for (size_t run = 0; run < runs; run++)
-            UNROLLED for (int v = 0; v < ROW_VECTORS; v++) sums[v] = add_run(sums[v], *codes++, levels + run * RUN);
+            UNROLLED for (int v = 0; v < ROW_VECTORS; v++)
+                sums[v] = add_run(sums[v], *codes++, (const Word *)levels + run * PLANES, 1);
         UNROLLED for (int v = 0; v < ROW_VECTORS; v++)
             values[v] = to_float(sums[v]) * factor + load(matrix->bias + n + v * LANES);
         memcpy(y + n, values, least(ROW_VECTORS * LANES, matrix->outputs - n) * sizeof(float));

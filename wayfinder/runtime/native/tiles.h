@@ -45,17 +45,14 @@ static void write_tile(const vf *tile, float *y, const uint32_t rows[LANES], siz
 /* What a product does with each output while it is still in a register. */
 typedef enum { STORE, ADD, SQUARED_RELU } Ending;
 
-INLINE vf ended(vf value, const vf *y, Ending ending) {
+INLINE void finish(vf *y, vi sum, vf factor, float bias, Ending ending) {
+    vf value = to_float(sum) * factor + bias;
+    if (ending == ADD) value = *y + value;
     if (ending == SQUARED_RELU) {
         value = larger(value, splat(0));
-        return value * value;
+        value = value * value;
     }
-    if (ending == ADD) return *y + value;
-    return value;
-}
-
-INLINE void finish(vf *y, vi sum, vf factor, float bias, Ending ending) {
-    *y = ended(to_float(sum) * factor + bias, y, ending);
+    *y = value;
 }
 
 /* The byte of four weights, or of four zeros past the matrix's edge. */

@@ -11,6 +11,7 @@
 typedef float vf __attribute__((vector_size(4 * LANES), may_alias));
 typedef int32_t vi __attribute__((vector_size(4 * LANES), may_alias));
 typedef uint32_t vu __attribute__((vector_size(4 * LANES), may_alias));
+typedef int32_t Word __attribute__((may_alias)); /* One lane, read from a vector to be broadcast. */
 
 #define LEVELS 126.0f
 #define SMALLEST_PEAK 1e-4f
