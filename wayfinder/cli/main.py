@@ -19,6 +19,7 @@ COMMANDS = (
     "cache",
     "index",
     "extract",
+    "practise",
     "train",
     "export",
     "bench",

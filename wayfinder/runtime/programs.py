@@ -3,9 +3,11 @@
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -18,6 +20,7 @@ from wayfinder.runtime.toolchain import Toolchain
 SOURCES = Path(__file__).with_name("lean")
 # Linking to the toolchain's shared libraries takes a second; its static ones take half a minute and 150 MB.
 LIBRARIES = ("leanshared", "leanshared_1", "leanshared_2", "Init_shared")
+CHECKSUM = "checksum"
 
 
 class BuildError(WayfinderError):
@@ -65,13 +68,28 @@ def _cached(toolchain: Toolchain, module: str, kind: str, make: Callable[[Path],
     """The folder that `make` fills, keyed by the toolchain, the machine and the sources. It appears whole."""
     key = digest(toolchain, platform.system(), platform.machine(), [_source(name) for name in _closure(module)])
     folder = cache_folder("programs") / f"{module}-{kind}-{key[:16]}"
-    if not folder.exists():
+    if not _is_whole(folder):
         with lock(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            if not folder.exists():
+            if not _is_whole(folder):
                 (made := Path(scratch, "made")).mkdir()
                 make(made)
+                (made / CHECKSUM).write_bytes(_checksum(made))
+                shutil.rmtree(folder, ignore_errors=True)
                 made.rename(folder)
     return folder
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        return (folder / CHECKSUM).read_bytes() == _checksum(folder)
+    except OSError:
+        return False
+
+
+def _checksum(folder: Path) -> bytes:
+    """Of the names, contents and permission to run: a cache that was copied or restored can lose any of them."""
+    files = sorted(path for path in folder.iterdir() if path.name != CHECKSUM)
+    return digest([(path.name, os.access(path, os.X_OK), zlib.crc32(path.read_bytes())) for path in files]).encode()
 
 
 def _run(toolchain: Toolchain, program: str, arguments: list[object], search_path: tuple[Path, ...] = ()) -> None:

@@ -48,6 +48,8 @@ class Goal:
     own: tuple[str, ...] = ()  # those of them that are not Lean's own
     known_to_simp: tuple[str, ...] = ()  # those of them that `simp` unfolds unasked
     calls: tuple[str, ...] = ()  # those of them that are recursive
+    hidden: tuple[str, ...] = ()  # what stands behind them and behind the project's instances
+    predicates: tuple[str, ...] = ()  # the project's inductive predicates in the goal
     binders: tuple[str, ...] = ()  # names for the variables and hypotheses that the target starts with
     case: str | None = None
 

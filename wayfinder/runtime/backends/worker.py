@@ -17,6 +17,7 @@ REPLY = b"wayfinder-1 "
 GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the worker is killed
 LOAD_LIMIT = 3600.0
 QUESTION_LIMIT = 30.0
+NAME_LISTS = ("definitions", "own", "known_to_simp", "calls", "hidden", "predicates", "binders")
 
 
 class Worker:
@@ -158,7 +159,7 @@ def _goal(reply: dict[str, Any]) -> Goal:
         target=" ".join(reply["target"].split()),
         head=reply["head"],
         case=reply["case"],
-        **{name: tuple(reply[name]) for name in ("definitions", "own", "known_to_simp", "calls", "binders")},
+        **{name: tuple(reply[name]) for name in NAME_LISTS},
     )
 
 

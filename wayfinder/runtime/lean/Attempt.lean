@@ -54,7 +54,8 @@ private def hasMetavariable (goal : MVarId) : MetaM Bool := goal.withContext do
   (← getLCtx).anyM fun decl => return (← instantiateMVars decl.type).hasExprMVar
 
 /-- `holes` are the file's open holes. With `finishing`, a tactic that leaves goals has failed. -/
-def attempt (text : String) (finishing : Bool) (holes : Array Position) : TacticM (Except String Advance) := do
+def attempt (printed : Printed) (text : String) (finishing : Bool) (holes : Array Position) :
+    TacticM (Except String Advance) := do
   let tactic ← match ← parseTactics text with
     | .ok tactic => pure tactic
     | .error why => return .error why
@@ -80,7 +81,7 @@ def attempt (text : String) (finishing : Bool) (holes : Array Position) : Tactic
   return .ok {
     states := ← groups.mapM (Snapshot.take ·)
     json := json% {
-      goals: $(← goals.mapM (describeGoal ·)), coupled: $coupled, reliance: $reliance,
+      goals: $(← goals.mapM (describeGoal printed ·)), coupled: $coupled, reliance: $reliance,
       warned: $(messages.toArray.any (·.severity == .warning)),
       used: $(used.toArray.map (toString <| userName ·)) } }
 

@@ -19,36 +19,55 @@ private def inductiveOf (type : Expr) : MetaM (Option InductiveVal) := do
 def written? (name : Name) : MetaM (Option String) :=
   return (← unresolveNameGlobalAvoidingLocals? name).map toString
 
-/-- The constants of a term that a reader sees: those in instances and proofs are left out. -/
-private partial def visibleConstants (e : Expr) : StateRefT (Array Name × ExprSet) MetaM Unit := do
-  if (← get).2.contains e then return
-  modify fun (names, seen) => (names, seen.insert e)
+private def isCore (env : Environment) (name : Name) : Bool :=
+  (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.header.moduleNames[index]!.getRoot
+
+private structure Seen where
+  terms : ExprSet := {}
+  names : Array Name := #[]
+  /-- Methods of classes, each with an instance of the project's that it is applied to. -/
+  methods : Array (Name × Name) := #[]
+
+/-- The constants of a term that a reader sees: those in instances are left out. -/
+private partial def visit (e : Expr) : StateRefT Seen MetaM Unit := do
+  if (← get).terms.contains e then return
+  modify fun seen => { seen with terms := seen.terms.insert e }
   match e with
-  | .const name _ => modify fun (names, seen) => (if names.contains name then names else names.push name, seen)
+  | .const name _ => modify fun seen => { seen with names := seen.names.push name }
   | .app .. =>
-    let function := e.getAppFn
-    let mut type ← if let .const name _ := function then pure (← getConstInfo name).type else pure default
-    visibleConstants function
+    let env ← getEnv
+    let function := e.getAppFn.constName?.getD .anonymous
+    let mut type := ((env.find? function).map (·.type)).getD default
+    visit e.getAppFn
     for argument in e.getAppArgs do
-      unless type.isForall && type.bindingInfo!.isInstImplicit do visibleConstants argument
+      if !type.isForall || !type.bindingInfo!.isInstImplicit then visit argument
+      else if let some given := argument.getAppFn.constName? then
+        if env.isProjectionFn function && !env.isProjectionFn given && !isCore env given then
+          modify fun seen => { seen with methods := seen.methods.push (function, given) }
       if type.isForall then type := type.bindingBody!
-  | .lam _ type body _ | .forallE _ type body _ => visibleConstants type; visibleConstants body
-  | .letE _ _ value body _ => visibleConstants value; visibleConstants body
-  | .mdata _ inner | .proj _ _ inner => visibleConstants inner
+  | .lam _ type body _ | .forallE _ type body _ => visit type; visit body
+  | .letE _ _ value body _ => visit value; visit body
+  | .mdata _ inner | .proj _ _ inner => visit inner
   | _ => pure ()
 
-/-- The definitions in these terms that could be unfolded, the most recently defined first. -/
-private def definitionsIn (terms : Array Expr) : MetaM (Array DefinitionVal) := do
+/-- Those of these constants that could be unfolded, the most recently defined first. -/
+private def unfoldable (names : Array Name) : MetaM (Array Name) := do
   let env ← getEnv
-  let (_, names, _) ← (terms.forM visibleConstants).run (#[], {})
-  let found ← names.filterMapM fun name => do
-    let some (.defnInfo info) := env.find? name | return none
+  let found ← names.toList.eraseDups.toArray.filterM fun name => do
+    let some (.defnInfo info) := env.find? name | return false
     let plumbing := env.isProjectionFn name || (userName name).isInternalDetail || isAuxRecursor env name
       || [``Not, ``Ne, ``ite, ``dite, ``cond, ``GE.ge, ``GT.gt, ``autoParam, ``optParam].contains name
       || (info.type.getForallBody.isSort && !info.type.getForallBody.isProp)
-    return if plumbing || (← isInstance name) then none else some info
-  let age (info : DefinitionVal) := ((env.getModuleIdxFor? info.name).map (·.toNat)).getD env.header.moduleNames.size
+    return !plumbing && !(← isInstance name)
+  let age (name : Name) := ((env.getModuleIdxFor? name).map (·.toNat)).getD env.header.moduleNames.size
   return found.insertionSort (age · > age ·)
+
+/-- What unfolding these definitions would bring out: the project's definitions, and those of the same module. -/
+private def beneath (names : Array Name) : MetaM (Array Name) := do
+  let env ← getEnv
+  unfoldable <| names.flatMap fun name =>
+    (((env.find? name).bind (·.value?)).map (·.getUsedConstants) |>.getD #[]).filter fun inner =>
+      !names.contains inner && (!isCore env inner || env.getModuleIdxFor? inner == env.getModuleIdxFor? name)
 
 private def simpUnfolds (name : Name) : MetaM Bool := do
   let theorems ← getSimpTheorems
@@ -62,28 +81,43 @@ private def describeLocal (decl : LocalDecl) : MetaM Json := do
     value: $(← decl.value?.mapM shown), head: $(← headOf decl.type),
     constructors: $(type.map (·.ctors.length)), recursive: $(type.any (·.isRec)) }
 
-def describeGoal (goal : MVarId) : MetaM Json := goal.withContext do
+/-- Printed locals, by a hash of each with those before it. Most tactics leave most locals as they were. -/
+abbrev Printed := IO.Ref (Std.HashMap UInt64 Json)
+
+private def describeLocals (printed : Printed) (decls : Array LocalDecl) : MetaM (Array Json) := do
+  let mut key : UInt64 := 0
+  let mut described := #[]
+  for decl in decls do
+    key := mixHash key (hash (decl.fvarId, decl.userName, ← instantiateMVars decl.type, decl.value?))
+    let json ← (← printed.get)[key]?.getDM (describeLocal decl)
+    printed.modify (·.insert key json)
+    described := described.push json
+  return described
+
+def describeGoal (printed : Printed) (goal : MVarId) : MetaM Json := goal.withContext do
+  let env ← getEnv
   let lctx := (← getLCtx).sanitizeNames.run' { options := ← getOptions }
   let decls := lctx.decls.toArray.filterMap id |>.filter (!·.isImplementationDetail)
   let target ← instantiateMVars (← goal.getType)
   let facts ← (← decls.filterM (isProp ·.type)).mapM (instantiateMVars ·.type)
-  let definitions ← definitionsIn (#[target] ++ facts)
-  let names (infos : Array DefinitionVal) := infos.filterMapM (written? ·.name)
+  let (_, seen) ← ((#[target] ++ facts).forM visit).run {}
+  let definitions ← unfoldable seen.names
+  let own := definitions.filter (!isCore env ·)
+  let methods := seen.methods.map (·.1) |>.toList.eraseDups.toArray
+  let hidden := methods ++ (← beneath ((if own.isEmpty then definitions.take 1 else own) ++ seen.methods.map (·.2)))
+  let predicates ← seen.names.filterM fun name => pure (!isCore env name && !isClass env name) <&&> isInductivePredicate name
+  let names (constants : Array Name) := constants.filterMapM written?
   let binders ← forallTelescope target fun variables _ => variables.mapM fun x => do
     let name ← x.fvarId!.getUserName
     let usual := if ← isProof x then "h" else "x"
     return if name.hasMacroScopes then usual else name.toString
-  let env ← getEnv
   let tag ← goal.getTag
   withLCtx lctx (← getLocalInstances) do
     return json% {
-      locals: $(← decls.mapM describeLocal), target: $(← shown target), head: $(← headOf target),
-      definitions: $(← names definitions), calls: $(← names (← definitions.filterM (isRecursiveDefinition ·.name))),
-      known_to_simp: $(← names (← definitions.filterM (simpUnfolds ·.name))),
-      own: $(← names (definitions.filter fun info => !isCore env info.name)), binders: $binders,
+      locals: $(← describeLocals printed decls), target: $(← shown target), head: $(← headOf target),
+      definitions: $(← names definitions), own: $(← names own), hidden: $(← names (hidden.take 6)),
+      known_to_simp: $(← names (← definitions.filterM simpUnfolds)), predicates: $(← names predicates),
+      calls: $(← names (← definitions.filterM (isRecursiveDefinition ·))), binders: $binders,
       case: $(if tag.isAnonymous then none else some tag.eraseMacroScopes.toString) }
-where
-  isCore (env : Environment) (name : Name) : Bool :=
-    (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.header.moduleNames[index]!.getRoot
 
 end Wayfinder

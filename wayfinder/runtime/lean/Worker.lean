@@ -23,6 +23,7 @@ structure Session where
   imported : IO.Ref (Option (HeaderSyntax × Pass))
   loaded : IO.Ref (Option Loaded)
   states : IO.Ref (Array Snapshot)
+  printed : Printed
 
 private def field (request : Json) (α : Type) [FromJson α] (name : String) : IO α :=
   IO.ofExcept (request.getObjValAs? α name)
@@ -75,7 +76,8 @@ private def check (session : Session) (request : Json) (start : Pass) : IO Json 
 private def enter (session : Session) (request : Json) : IO Json := do
   let some hole := (← session.file).finished.holes[← field request Nat "hole"]? | throw <| .userError "no such hole"
   session.states.set hole.goals
-  return toJson (← hole.goals.mapM fun state => state.runIO (describeGoal state.goals.head!))
+  session.printed.set {}
+  return toJson (← hole.goals.mapM fun state => state.runIO (describeGoal session.printed state.goals.head!))
 
 private def atState (session : Session) (request : Json) (action : Tactic.TacticM (Except String Json)) : IO Json := do
   let some state := (← session.states.get)[← field request Nat "state"]? | throw <| .userError "no such state"
@@ -88,7 +90,7 @@ private def atState (session : Session) (request : Json) (action : Tactic.Tactic
 private def run (session : Session) (request : Json) : IO Json := do
   let holes := (← session.file).finished.holes.map (·.start)
   atState session request do
-    match ← attempt (← field request String "tactic") (← field request Bool "finishing") holes with
+    match ← attempt session.printed (← field request String "tactic") (← field request Bool "finishing") holes with
     | .ok advance => return .ok <| advance.json.setObjVal! "states" (toJson (← session.keep advance.states))
     | .error why => return .error why
 
@@ -129,7 +131,8 @@ open Wayfinder in
 /-- Requests run in a task, so that the worker ends with its input even while a tactic hangs. -/
 unsafe def main : IO Unit := do
   let session : Session := {
-    captures := ← IO.mkRef #[], imported := ← IO.mkRef none, loaded := ← IO.mkRef none, states := ← IO.mkRef #[] }
+    captures := ← IO.mkRef #[], imported := ← IO.mkRef none, loaded := ← IO.mkRef none, states := ← IO.mkRef #[]
+    printed := ← IO.mkRef {} }
   let (requests, replies) := (← IO.getStdin, ← IO.getStdout)
   repeat
     let line ← requests.getLine

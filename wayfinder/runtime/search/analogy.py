@@ -120,7 +120,7 @@ class Analogies:
         cited: list[str] = []
         for rank, (analogue, options) in enumerate(zip(self._analogues[:4], self._options, strict=False)):
             names = (next((name for name in names if name in self._known), "") for names in options.values())
-            own = tuple(dict.fromkeys(name for name in names if len(name) > 3 and name not in _TACTIC_WORDS))
+            own = tuple(dict.fromkeys(name for name in names if not _TACTIC_WORD.fullmatch(name)))
             cited += own
             for listed in dict.fromkeys([own, tuple(dict.fromkeys(cited))] if own else []):
                 yield Move("analogy simp", "simp", ("*",) * has_facts + listed, rank=rank, evidence=analogue.likeness)
@@ -128,9 +128,9 @@ class Analogies:
 
 
 # Words of tactics and patterns that are also the names of constants.
-_TACTIC_WORDS = frozenset(
-    "trivial absurd some none true false cons succ zero left right symm trans congr funext decide propext rfl id "
-    "refl subst cast intro ext this".split()
+_TACTIC_WORD = re.compile(
+    "trivial|absurd|some|none|true|false|cons|succ|zero|left|right|symm|trans|congr|funext|decide|propext|refl|subst"
+    "|cast|intro|this|.{0,3}"
 )
 
 

@@ -76,6 +76,15 @@ def closers(goal: Goal, available: Collection[str], own: Sequence[str]) -> Itera
     for rank, chosen in enumerate(_definition_sets(goal, ()) if "grind" in available else ()):
         evidence = 1.0 if chosen[0] in goal.own else 0.5
         yield Move("grind defs", "grind", chosen, finishing=True, rank=rank, evidence=evidence)
+    if goal.hidden:
+        deep = tuple(dict.fromkeys((goal.own[:4] or goal.definitions[:1]) + goal.hidden))
+        yield Move("simp deep", "simp", ("*",) * has_facts + deep)
+        if has_facts:
+            yield Move("simp_all deep", "simp_all", deep)
+        if "grind" in available:
+            yield Move("grind deep", "grind", deep + goal.predicates, finishing=True)
+    if goal.predicates and "grind" in available:
+        yield Move("grind predicates", "grind", goal.own[:4] + goal.predicates, finishing=True)
 
 
 def _definition_sets(goal: Goal, left_out: Collection[str]) -> list[tuple[str, ...]]:

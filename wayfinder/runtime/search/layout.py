@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from wayfinder.runtime.backends.base import Hole
 from wayfinder.runtime.search.proof import is_simple
@@ -72,7 +73,7 @@ def _wrapped(line: str, room: int) -> str:
     commas = outside_brackets(line[start : line.rfind("]")], ", ") or []
     ends = [start + comma + 1 for comma in commas] + [len(line)]
     rows = [line[: ends[0]]]
-    for begin, end in zip(ends, ends[1:], strict=False):
+    for begin, end in pairwise(ends):
         if len(rows[-1]) + end - begin > room:
             rows.append(indent + line[begin + 1 : end])
         else:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from wayfinder.runtime.backends.base import Goal
 from wayfinder.runtime.search.move import Move
 from wayfinder.runtime.search.names import Names
 
@@ -15,8 +16,10 @@ GRIND_SIZES = (3, 8, 20)
 MOST = 8  # of each kind of move with one premise
 
 
-def with_sets(premises: Sequence["Premise"], names: Names, available: Collection[str], kind: str) -> Iterator[Move]:
-    """`simp` and `grind` with the first few premises, in several sizes."""
+def with_sets(
+    premises: Sequence["Premise"], goal: Goal, names: Names, available: Collection[str], kind: str
+) -> Iterator[Move]:
+    """The closers with the first few premises, in several sizes."""
     facts = ("*",) if names.facts else ()
     unknown_to_simp = [premise for premise in premises if not premise.is_simp]
     for rank, chosen in enumerate(_prefixes(unknown_to_simp, SIMP_SIZES)):
@@ -24,13 +27,36 @@ def with_sets(premises: Sequence["Premise"], names: Names, available: Collection
         yield Move(f"simp {kind}", "simp", facts + listed, rank=rank, evidence=evidence)
         if facts:
             yield Move(f"simp_all {kind}", "simp_all", listed, rank=rank, evidence=evidence)
-    if kind == "premises" and (lemmas := [premise for premise in premises if not premise.is_definition][:6]):
-        listed, evidence = _listed(lemmas)
-        yield Move("solve_by_elim premises", "solve_by_elim", listed, finishing=True, evidence=evidence)
     if "grind" in available:
         for rank, chosen in enumerate(_prefixes(premises, GRIND_SIZES)):
             listed, evidence = _listed(chosen)
             yield Move(f"grind {kind}", "grind", listed, finishing=True, rank=rank, evidence=evidence)
+    lemmas = [premise for premise in premises if not premise.is_definition][:6]
+    listed, evidence = _listed(lemmas)
+    if lemmas and "grind" in available and (unfolded := (goal.own[:4] or goal.definitions[:1]) + goal.predicates):
+        yield Move(f"grind {kind} defs", "grind", unfolded + listed, finishing=True, evidence=evidence)
+    if lemmas and kind == "premises":
+        yield Move("solve_by_elim premises", "solve_by_elim", listed, finishing=True, evidence=evidence)
+        if "grind" in available:
+            directed = tuple(map(_directed, lemmas))
+            yield Move("grind directed", "grind", directed, finishing=True, evidence=evidence)
+        if "aesop" in available:
+            rules = ", ".join(premise.name for premise in unknown_to_simp[:4])
+            yield Move("aesop premises", f"aesop (add simp [{rules}])", finishing=True, evidence=evidence)
+        for tactic in sorted({"linarith", "nlinarith"} & {*available}) if goal.head in ("LE.le", "LT.lt") else ():
+            if hints := [f"{p.name} {names.written(fact)}" for p in lemmas for fact in p.forward[-1:]]:
+                yield Move(tactic, tactic, tuple(hints), finishing=True, rank=1, evidence=evidence)
+
+
+def _directed(premise: "Premise") -> str:
+    """Tells `grind` to match the premise on the part that was seen to fit, where it might choose another."""
+    if "rw" in premise.fits:
+        return f"= {premise.name}"
+    if "rw_back" in premise.fits:
+        return f"=_ {premise.name}"
+    if premise.forward:
+        return f"→ {premise.name}"
+    return f"← {premise.name}" if "apply" in premise.fits else f"!{premise.name}"
 
 
 def one_at_a_time(premises: Sequence["Premise"], names: Names) -> Iterator[Move]:

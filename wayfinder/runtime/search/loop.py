@@ -15,7 +15,7 @@ from wayfinder.runtime.search.tree import Edge, Node, select, update
 
 SLICE = 0.25  # seconds for a first try: successes are quick and failures slow
 SHORT_SLICE = 0.04
-_UNFOLDERS = ("rfl", "trivial", "decide", "apply unfolding", "congr", "constructor hidden")  # evaluate without end
+_UNFOLDERS = ("rfl", "trivial", "apply unfolding", "congr", "constructor hidden")  # evaluate without end
 LONGER = 5  # times the slice at each further try
 SECOND_TRY = 0.3  # times the chance of a move that has run out of time
 MAX_DEPTH = 14
@@ -25,9 +25,11 @@ FIRST = 1e9  # the worth of what is tried before anything is loaded
 
 
 class Policy(Protocol):
-    def worths(self, node: Node, moves: Sequence[Move]) -> list[float]: ...
+    def worths(self, node: Node, moves: Sequence[Move]) -> list[float]:
+        """For each move, its chance of starting a proof for each second that it costs."""
 
-    def promise(self, edge: Edge) -> float: ...
+    def weigh(self, edge: Edge) -> None:
+        """Sets the edge's promise, and its children's prospects."""
 
 
 @dataclass(frozen=True)
@@ -36,23 +38,20 @@ class Attempt:
     move: Move
     outcome: Outcome
     edge: Edge | None = None
+    found: tuple[str, ...] = ()  # for a stage: the moves that it added
 
 
 class Search:
-    """`prepare` loads what a search past the first glance needs. `usable` may refuse what a move rests on."""
+    """`prepare` loads what a search past the first glance needs."""
 
     def __init__(
-        self,
-        backend: Backend,
-        state: State,
-        supply: Supply,
-        prepare: Callable[[], Policy],
-        clock: Clock,
-        usable: Callable[[Outcome], bool],
+        self, backend: Backend, state: State, supply: Supply, prepare: Callable[[], Policy], clock: Clock
     ) -> None:
-        self._backend, self._supply, self._prepare, self._clock, self.usable = backend, supply, prepare, clock, usable
+        self._backend, self._supply, self._prepare, self._clock = backend, supply, prepare, clock
+        self.usable: Callable[[Outcome], bool] = lambda _: True  # may refuse what a move rests on
         self._policy: Policy | None = None
         self._fresh: list[Edge] = []  # made before there was a policy to weigh them
+        self._doubted: set[Node] = set()
         self.attempts: list[Attempt] = []
         self.root = Node(state)
         self.nodes = {_key(state): self.root}
@@ -75,9 +74,12 @@ class Search:
             update(node)
 
     def refute(self, node: Node) -> None:
-        if len(node.state.goals) == 1 and REFUTE.kind not in node.offered:
-            node.offered.add(REFUTE.kind)
-            node.counterexample = self._backend.ask(node.state, "refute", SLICE / 2, draws=DRAWS)
+        if len(node.state.goals) == 1 and node not in self._doubted:
+            self._doubted.add(node)
+            node.counterexample = self._backend.ask(
+                node.state, "refute", min(SLICE, self._clock.limit / 20), draws=DRAWS
+            )
+            update(node)
 
     def survey(self) -> None:
         """Has the root read and its premises ranked, which a quick proof does without."""
@@ -99,27 +101,31 @@ class Search:
             for edge in self._fresh:
                 self._weigh(edge)
         started = self._clock.spent
-        moves = self._supply.moves(node, stage)
-        self._offer(node, moves)
-        self.attempts.append(Attempt(node, stage, Outcome(self._clock.spent - started)))
+        found = self._offer(node, self._supply.moves(node, stage))
+        self.attempts.append(Attempt(node, stage, Outcome(self._clock.spent - started), found=found))
 
-    def _offer(self, node: Node, moves: Iterable[Move]) -> None:
+    def _offer(self, node: Node, moves: Iterable[Move]) -> tuple[str, ...]:
         assert self._policy
-        new = {move.text or move.kind: move for move in reversed(list(moves)) if move.text not in node.offered}
-        node.offered.update(text for text, move in new.items() if move.tactic)
-        chosen = list(reversed(new.values()))
+        chosen = []
+        for move in moves:
+            if (label := move.text or move.kind) not in node.offered:
+                node.offered.add(label)
+                chosen.append(move)
         for move, worth in zip(chosen, self._policy.worths(node, chosen), strict=True):
             node.offer(move, worth)
+        return tuple(move.text for move in chosen if move.tactic)
 
     def _try(self, node: Node, move: Move) -> None:
         seconds = min((SHORT_SLICE if move.kind in _UNFOLDERS else SLICE) * LONGER**move.patience, self._clock.left)
         # With several goals at once, closing the first is all that a finishing move is asked for.
         alone = len(node.state.goals) == 1
         outcome = self._backend.run(node.state, move.text, seconds, finishing=move.finishing and alone)
-        edge = self._grow(node, move, outcome) if not outcome.error and self.usable(outcome) else None
+        edge = (
+            self._grow(node, move, outcome) if not (outcome.error or outcome.warned) and self.usable(outcome) else None
+        )
         self.attempts.append(Attempt(node, move, outcome, edge))
         if outcome.timed_out:
-            node.slow.add(tactic_name(move.tactic))
+            node.timed_out.add(tactic_name(move.tactic))
             if outcome.seconds < seconds + 1:  # else Lean died or had to be killed
                 again = replace(move, patience=move.patience + 1)
                 node.offer(again, KINDS[move.kind].chance * SECOND_TRY / (seconds * LONGER) / (1 + move.rank))
@@ -133,8 +139,10 @@ class Search:
         if any(key in self.nodes and self.nodes[key].reaches(node) for key in keys):
             return None
         edge = Edge(node, move, outcome)
+        closed = node.closed + tuple(other for other in (node.origin.children if node.origin else ()) if other.proof)
         for key, state in zip(keys, outcome.states, strict=True):
-            self.nodes.setdefault(key, Node(state, edge, slow=set(node.slow))).parents.append(edge)
+            child = self.nodes.setdefault(key, Node(state, edge, slow=node.slow | node.timed_out, closed=closed))
+            child.parents.append(edge)
         edge.children = tuple(self.nodes[key] for key in keys)
         node.edges.append(edge)
         if self._policy:
@@ -146,11 +154,11 @@ class Search:
     def _weigh(self, edge: Edge) -> None:
         assert self._policy
         if edge.children:
-            edge.promise = self._policy.promise(edge)
+            self._policy.weigh(edge)
         then = edge.move.then
         for index, child in enumerate(edge.children):
             following = then[index : index + 1] if len(then) == len(edge.children) else then
-            self._offer(child, [*following, *([BASICS] if child.origin is edge and not child.agenda else [])])
+            self._offer(child, [*following, BASICS])
             update(child)
 
 

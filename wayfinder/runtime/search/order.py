@@ -52,6 +52,14 @@ KINDS = {
     "simp defs": Kind(0.15, 12, 0.4),
     "simp_all defs": Kind(0.08, 20, 0.3),
     "grind defs": Kind(0.3, 35),
+    "simp deep": Kind(0.08, 15, 0.3),
+    "simp_all deep": Kind(0.05, 25, 0.2),
+    "grind deep": Kind(0.15, 50),
+    "grind predicates": Kind(0.25, 40),
+    "grind premises defs": Kind(0.25, 60),
+    "grind inherited defs": Kind(0.2, 60),
+    "grind directed": Kind(0.15, 50),
+    "aesop premises": Kind(0.08, 100),
     "intro": Kind(0.6, 3, 0.9),
     "intro not": Kind(0.1, 3, 0.5),
     "intro hidden": Kind(0.05, 3, 0.7),
@@ -119,20 +127,25 @@ SLOW = 6  # times the cost of a tactic that has run out of time on this goal or 
 
 class FixedOrder:
     def worths(self, node: Node, moves: Sequence[Move]) -> list[float]:
-        """For each move, its chance of starting a proof for each second that it costs."""
         return [self._worth(node, move) for move in moves]
 
-    def promise(self, edge: Edge) -> float:
-        before = sum(len(goal.target) for goal in edge.parent.state.goals)
-        after = max(sum(len(goal.target) for goal in child.state.goals) for child in edge.children)
-        growth = min(1.0, ((before + 20) / (after + 20)) ** 0.5)
-        coupled = any(len(child.state.goals) > 1 for child in edge.children)
-        repeats = sum(node.origin.move.kind == edge.move.kind for node in edge.parent.lineage() if node.origin)
-        strength = edge.move.evidence**0.4 / (1 + 0.15 * edge.move.rank)
-        again = 1.0 if edge.move.kind == "analogy next" else 0.6**repeats
-        return 0.75 * KINDS[edge.move.kind].promise * strength * growth * again * (0.4 if coupled else 1.0)
+    def weigh(self, edge: Edge) -> None:
+        edge.promise = fixed_promise(edge)
+        for child in edge.children:  # A long goal is the likeliest to stay open.
+            child.prospect = 0.6 + 0.3 * 100 / (100 + len(child.state.goals[0].text))
 
     def _worth(self, node: Node, move: Move) -> float:
         kind = KINDS[move.kind]
         chance = kind.chance * move.evidence**0.6 / (1 + 0.35 * move.rank)
         return 1000 * chance / (kind.milliseconds * (SLOW if tactic_name(move.tactic) in node.slow else 1))
+
+
+def fixed_promise(edge: Edge) -> float:
+    before = sum(len(goal.target) for goal in edge.parent.state.goals)
+    after = max(sum(len(goal.target) for goal in child.state.goals) for child in edge.children)
+    growth = min(1.0, ((before + 20) / (after + 20)) ** 0.5)
+    coupled = any(len(child.state.goals) > 1 for child in edge.children)
+    repeats = sum(node.origin.move.kind == edge.move.kind for node in edge.parent.lineage() if node.origin)
+    strength = (edge.move.evidence + 0.01) ** 0.4 / (1 + 0.15 * edge.move.rank)
+    again = 1.0 if edge.move.kind == "analogy next" else 0.6**repeats
+    return KINDS[edge.move.kind].promise * strength * growth * again * (0.4 if coupled else 1.0)

@@ -64,23 +64,34 @@ class Searcher:
             return Finding(None, clock.spent, "the only proof found does not pass the final check", exhausted=True)
         return Finding(text, clock.spent, remark=self._remark(states[0], proofs[0]))
 
+    def explore(self, state: State, seconds: float) -> Search:
+        """The search alone, with no proof written out."""
+        search = self._search(state, Clock(self._backend, seconds))
+        search.run()
+        return search
+
     @cached_property
-    def _policy(self) -> Policy:
+    def policy(self) -> Policy:
+        """Loads all that a search needs past its first glance."""
         _ = self._library.premises, self._library.neighbours
         return FixedOrder()
 
+    def _search(self, state: State, clock: Clock) -> Search:
+        return Search(self._backend, state, Supply(self._library, state), lambda: self.policy, clock)
+
     def _prove_goal(self, state: State, clock: Clock, rejected: Collection[str]) -> str | None:
-        supply = Supply(self._library, state)
-        search = Search(self._backend, state, supply, lambda: self._policy, clock, lambda outcome: not outcome.warned)
-        self.searches.append(search)
+        self.searches.append(search := self._search(state, clock))
         conditional, until = None, 0.0
         while True:
+            search.run(max(until, clock.limit / 2))
+            if not search.root.proof and not conditional:
+                search.refute(search.root)
             search.run(until)
             if not (top := search.root.proof):
                 return conditional
             proof, outcome = self._tidy(search, clock)
             if not outcome or lay_out(proof, state.hole, self._lines) in rejected:
-                search.withdraw(lambda edge, top=top: edge is top)  # type: ignore[misc]
+                search.withdraw({top}.__contains__)
             elif self._is_unconditional(outcome):
                 self._closed.add(state.hole.start)
                 return proof
@@ -88,7 +99,7 @@ class Searcher:
                 return conditional
             else:
                 conditional, until = proof, clock.left - SECOND_LOOK * clock.limit
-                search.usable = lambda outcome: not outcome.warned and self._is_unconditional(outcome)
+                search.usable = self._is_unconditional
                 search.withdraw(lambda edge: not self._is_unconditional(edge.outcome))
 
     def _tidy(self, search: Search, clock: Clock) -> tuple[str, Outcome | None]:
@@ -123,7 +134,6 @@ class Searcher:
         return outcome.reliance.holes <= self._closed and outcome.reliance.names <= set(self._settings.axioms)
 
     def _failure(self, search: Search, clock: Clock) -> Finding:
-        search.refute(search.root)
         if (values := search.root.counterexample) is not None:
             reason = f"the goal is false for {', '.join(values)}" if values else "the goal is false"
             return Finding(None, clock.spent, reason, false=True, exhausted=True)

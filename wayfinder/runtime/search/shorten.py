@@ -1,15 +1,16 @@
 """Takes the needless steps and premises out of a proof. Lean runs each shorter form before it is kept."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from wayfinder.runtime.backends.base import Outcome, State
-from wayfinder.runtime.search.move import Move
 from wayfinder.runtime.search.proof import Proof
-from wayfinder.runtime.search.syntax import NAME
+from wayfinder.runtime.search.syntax import NAME, outside_brackets, split_outside_brackets
 from wayfinder.runtime.search.tree import Node
 
 Closes = Callable[[State, str], Outcome | None]  # the outcome if the text closes the state, and if there is time to ask
+_LIST = re.compile(r"\b(?:simp\w*|dsimp|grind)(?: only| [+-]\w+)* \[")
 
 
 def shorten(node: Node, closes: Closes) -> Proof:
@@ -22,6 +23,8 @@ def shorten(node: Node, closes: Closes) -> Proof:
             break
     if proof.move.premises:
         proof = _with_fewer_premises(proof, node.state, closes)
+    else:
+        proof = _with_shorter_lists(proof, node.state, closes)
     return next((form for form in _plainer(proof) if closes(node.state, form.text)), proof)
 
 
@@ -55,6 +58,20 @@ def _with_fewer_premises(proof: Proof, state: State, closes: Closes) -> Proof:
     return keeping(kept)
 
 
+def _with_shorter_lists(proof: Proof, state: State, closes: Closes) -> Proof:
+    """For a borrowed proof that was run whole, and has its lists of lemmas inside its text."""
+    for opening in reversed(list(_LIST.finditer(proof.move.tactic))):
+        before, rest = proof.move.tactic[: opening.end() - 1], proof.move.tactic[opening.end() :]
+        end = next((at for at in range(len(rest)) if rest[at] == "]" and outside_brackets(rest[: at + 1], ",") is None), 0)
+        kept = split_outside_brackets(rest[:end], ",") or []
+        for index in reversed(range(len(kept))):
+            fewer = kept[:index] + kept[index + 1 :]
+            text = (f"{before}[{', '.join(fewer)}]" if fewer else before.rstrip()) + rest[end + 1 :]
+            if closes(state, (form := replace(proof, move=replace(proof.move, tactic=text))).text):
+                proof, kept = form, fewer
+    return proof
+
+
 def _is_used(premise: str, used: Sequence[str]) -> bool:
     name = NAME.search(premise)
     return not name or any(f".{name[0].removeprefix('_root_.')}." in f".{other}." for other in used)
@@ -71,6 +88,10 @@ def _plainer(proof: Proof) -> Iterator[Proof]:
         tactics = [move.tactic.removesuffix("\nsubst_vars")]
     elif move.tactic.startswith("simpa using "):
         tactics = [move.tactic.replace("simpa using", "exact", 1)]
+    elif move.tactic in ("simp", "simp only") and not move.location and len(proof.then) == 1:
+        # A bare `simp` in the middle of a proof breaks easily, and Mathlib's linter says so.
+        if (last := re.fullmatch(r"(?:exact|apply) ([^\n<]+)", proof.then[0].text)) and not proof.then[0].then:
+            yield Proof(replace(move, tactic=move.tactic.replace("simp", "simpa"), location=f" using {last[1]}"))
     elif move.tactic == "rw" and len(proof.then) == 1:
         after = proof.then[0]
         if (after.move.tactic, after.move.location) == ("rw", move.location):

@@ -75,7 +75,7 @@ class Supply:
         yield from structural(goal, names, self._available)
         if inherited := next((above.premises for above in node.lineage() if above.premises), None):
             yield from (
-                move for move in lemmas.with_sets(inherited, names, self._available, "inherited") if move.rank < 2
+                move for move in lemmas.with_sets(inherited, goal, names, self._available, "inherited") if move.rank < 2
             )
         yield PREMISES
         if "analogy" not in self._library.settings.without:
@@ -87,7 +87,7 @@ class Supply:
         used = [name for above in node.lineage() if above.origin for name in above.origin.move.premises]
         embedding = node.reading.embedding if node.reading else None
         node.premises = self._library.premises.rank(node.state, embedding=embedding, used=used)
-        yield from lemmas.with_sets(node.premises, names, self._available, "premises")
+        yield from lemmas.with_sets(node.premises, node.state.goals[0], names, self._available, "premises")
         yield from lemmas.one_at_a_time(node.premises, names)
 
     def _by_analogy(self, node: Node, names: Names) -> Iterator[Move]:

@@ -5,7 +5,7 @@ import re
 from wayfinder.goaltext import CLOSING, OPENING
 
 _PART = r"(?:[^\W\dλΠΣ][\w'!?]*)"
-NAME = re.compile(rf"(?<![\w'!?]){_PART}(?:\.{_PART})*")
+NAME = re.compile(rf"(?<![\w'])(?<!\w[!?]){_PART}(?:\.{_PART})*")
 _COMMENT_OR_STRING = re.compile(r'/-.*?-/|--[^\n]*|("(?:[^"\\\n]|\\.)*")', re.S)
 
 

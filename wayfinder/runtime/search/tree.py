@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -31,7 +32,10 @@ class Node:
     worth: float = 0.0  # that of the best move on it or below it: chance of a proof for each second spent
     premises: "list[Premise] | None" = None
     reading: "Reading | None" = None
-    slow: set[str] = field(default_factory=set)  # tactics that ran out of time here or above
+    slow: frozenset[str] = frozenset()  # tactics that had run out of time above it when it was made
+    timed_out: set[str] = field(default_factory=set)  # and those that have since, here
+    closed: tuple["Node", ...] = ()  # the goals of its proof that had been proved when it was made
+    prospect: float = 0.7  # that it can be proved
 
     @property
     def depth(self) -> int:
@@ -67,16 +71,17 @@ class Edge:
 
     @property
     def pending(self) -> Node | None:
-        """The child to work on. The others wait, since they are of no use unless this one is proved."""
-        return next((child for child in self.children if not child.proof), None)
+        """The child to work on: the least likely, since the others are of no use unless it is proved."""
+        return min(
+            (child for child in self.children if not child.proof), key=lambda child: child.prospect, default=None
+        )
 
     @property
     def worth(self) -> float:
         if not (child := self.pending) or any(other.counterexample is not None for other in self.children):
             return 0.0
-        # Each child that is proved takes away a part of the doubt.
-        waiting = sum(not other.proof for other in self.children)
-        return self.promise ** (0.5 + 0.5 * waiting / len(self.children)) * child.worth
+        waiting = (other.prospect for other in self.children if not other.proof and other is not child)
+        return self.promise * math.prod(waiting) * child.worth
 
 
 def select(root: Node) -> tuple[Node, Move] | None:

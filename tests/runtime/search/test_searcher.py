@@ -1,0 +1,80 @@
+"""The search against real Lean. Each proof that it finds must pass the final check."""
+
+import pytest
+
+from wayfinder.runtime.backends.worker import Worker
+from wayfinder.runtime.project import lean_file
+from wayfinder.runtime.search.searcher import Searcher
+from wayfinder.runtime.verify import Verifier
+from wayfinder.settings import Settings
+
+SOURCE = """\
+import Lean.Elab.Tactic.Try
+inductive Tree | leaf | node (left right : Tree)
+def Tree.flip : Tree → Tree | leaf => leaf | node l r => node r.flip l.flip
+theorem by_induction (t : Tree) : t.flip.flip = t := by sorry
+theorem by_a_witness (a b : Int) (h : a < b) : ∃ c, a + c = b ∧ 0 < c := by sorry
+theorem by_extensionality (f : Nat → Nat) (h : ∀ n, f n = n + 0) : f = id := by sorry
+theorem by_two_proofs (t : Tree) (n : Nat) (h : 2 < n) : n ≠ 1 ∧ t = t := by constructor <;> sorry
+opaque size : Tree → Nat
+namespace Deep
+private theorem size_flip (t : Tree) (h : ∀ t, size t = 0) : size t.flip = 0 := h _
+end Deep
+theorem by_the_library (xs ys : List Nat) (h : xs.Perm ys) : xs.sum = ys.sum := by sorry
+theorem vacuous (n : Nat) (h : n < 2) (k : 3 < n) : size .leaf = n := by sorry
+theorem untrue (xs ys : List Nat) : xs ++ ys = ys ++ xs := by sorry
+theorem unknowable : size .leaf = 3 := by sorry
+@[irreducible] def Sealed (_ : Nat) : Prop := True
+macro "unseal_it" : tactic => `(tactic| (delta Sealed; trivial))
+register_try?_tactic unseal_it
+theorem by_the_project : Sealed 3 := by sorry
+"""
+PROVABLE = ("by_induction", "by_a_witness", "by_extensionality", "by_two_proofs", "by_the_library", "by_the_project")
+
+
+@pytest.fixture(scope="module", params=[(), ("model",)], ids=["model", "fixed order"])
+def loaded(request, toolchain, tmp_path_factory):
+    path = tmp_path_factory.mktemp("search") / "Holes.lean"
+    path.write_bytes(SOURCE.encode())
+    settings = Settings(without=frozenset(request.param))
+    backend = Worker(file := lean_file(path, settings), settings)
+    elaboration = backend.load(SOURCE)
+    assert elaboration.errors == ()
+    holes = {hole.declaration: hole for hole in elaboration.holes}
+    yield Searcher(file, SOURCE, backend, elaboration, settings), holes, Verifier(backend, SOURCE, elaboration)
+    backend.close()
+
+
+def test_found_proofs_pass_the_final_check_and_read_well(loaded):
+    searcher, holes, verifier = loaded
+    proofs = {holes[name]: searcher.prove(holes[name], 120).proof for name in PROVABLE}
+    assert all(proofs.values()), proofs
+    verdict = verifier.verify(proofs)
+    assert (verdict.refused, verdict.writable.proofs) == ({}, proofs)
+    assert not any("✝" in proof or proof.count("\n") > 6 for proof in proofs.values()), proofs
+
+
+def test_a_refused_proof_is_not_offered_again(loaded):
+    searcher, holes, _ = loaded
+    first = searcher.prove(holes["by_extensionality"], 120).proof
+    assert searcher.prove(holes["by_extensionality"], 120, [first]).proof not in (None, first)
+
+
+def test_contradictory_hypotheses_get_a_remark(loaded):
+    searcher, holes, _ = loaded
+    assert "contradict" in searcher.prove(holes["vacuous"], 120).remark
+    assert searcher.prove(holes["by_a_witness"], 120).remark is None
+
+
+def test_a_false_goal_gets_a_counterexample(loaded):
+    searcher, holes, _ = loaded
+    finding = searcher.prove(holes["untrue"], 20)
+    assert (finding.proof, finding.false) == (None, True)
+    assert finding.reason.startswith("the goal is false for xs := [")
+
+
+def test_running_out_of_time_names_the_option(loaded):
+    searcher, holes, _ = loaded
+    finding = searcher.prove(holes["unknowable"], 0.001)
+    assert (finding.proof, finding.false) == (None, False)
+    assert "--timeout" in finding.reason

@@ -1,0 +1,88 @@
+"""The model's order: the navigator reads each goal, and a ranker trained on Lean's answers weighs its moves."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from wayfinder.banks import tactic_name
+from wayfinder.folders import SHIPPED
+from wayfinder.runtime.dense import Stage, load_stages
+from wayfinder.runtime.guide import Reading, load_guide
+from wayfinder.runtime.search import signals
+from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.search.order import FixedOrder
+from wayfinder.runtime.search.signals import Signals
+from wayfinder.runtime.search.tree import Edge, Node
+
+SHIPPED_MOVES = SHIPPED / "moves.npz"
+# That a move starts a proof of its goal; its cost, as a share of LONGEST; that a goal will be proved.
+STAGES = ("chance", "cost", "prospect")
+LONGEST = 0.25  # seconds
+FOLLOW_UP = 0.006  # seconds that a move which may leave goals is charged for them
+DISCOUNT = 0.8  # for each step down, since the ranker has seen few deep goals
+
+
+class LearnedOrder:
+    def __init__(self, bundle: Path | None) -> None:
+        self._guide = load_guide(bundle)
+        self._stages = _stages()
+        self._fixed = FixedOrder()
+
+    def worths(self, node: Node, moves: Sequence[Move]) -> list[float]:
+        fixed, reading = self._fixed.worths(node, moves), self._read(node)
+        if not reading.in_domain or not moves:
+            return fixed
+        goal = signals.of_goal(node) | signals.of_reading(reading)
+        names = [tactic_name(move.tactic) for move in moves]
+        advice = {name: signals.of_advice(reading, name) for name in set(names)}
+        rows = [signals.of_move(node, move) | advice[name] for move, name in zip(moves, names, strict=True)]
+        chance, cost = (predict(self._stages[name], rows, goal) for name in ("chance", "cost"))
+        worths = chance / (cost * LONGEST + FOLLOW_UP * np.array([not move.finishing for move in moves]))
+        # The tactics of other libraries were not there to learn from.
+        known = _columns(self._stages["chance"])
+        usual = [worth * np.exp(goal["path"]) for worth in fixed]
+        return [float(worths[at] if f"kind {move.kind}" in known else usual[at]) for at, move in enumerate(moves)]
+
+    def weigh(self, edge: Edge) -> None:
+        readings = [self._read(child) for child in edge.children]
+        if not all(reading.in_domain for reading in readings):
+            return self._fixed.weigh(edge)
+        edge.promise = DISCOUNT
+        if len(edge.children) > 1:
+            rows = [signals.of_goal(child) | signals.of_reading(self._read(child)) for child in edge.children]
+            for child, prospect in zip(edge.children, predict(self._stages["prospect"], rows), strict=True):
+                child.prospect = float(prospect)
+
+    def _read(self, node: Node) -> Reading:
+        if not node.reading:
+            closed = [other.reading for other in node.closed if other.reading]
+            node.reading = self._guide.read(node.state.goals[0].text, closed)
+        return node.reading
+
+
+def predict(stage: Stage, rows: Sequence[Signals], shared: Signals | None = None) -> np.ndarray:
+    values = matrix(_columns(stage), rows, shared)
+    return 0.5 + 0.5 * np.tanh(stage(dict(zip(stage.signals, values.T, strict=True))) / 2)
+
+
+def matrix(columns: dict[str, int], rows: Sequence[Signals], shared: Signals | None = None) -> np.ndarray:
+    """A row for each of `rows`, with `shared` in all of them. Signals that have no column are dropped."""
+    spare = len(columns)
+    values = np.zeros((len(rows), spare + 1), np.float32)
+    if shared:
+        values[:, [columns.get(name, spare) for name in shared]] = list(shared.values())
+    places = [columns.get(name, spare) for row in rows for name in row]
+    numbers = [value for row in rows for value in row.values()]
+    values[np.repeat(np.arange(len(rows)), list(map(len, rows))), places] = numbers
+    return values[:, :spare]
+
+
+def _columns(stage: Stage) -> dict[str, int]:
+    return {name: column for column, name in enumerate(stage.signals)}
+
+
+@cache
+def _stages() -> dict[str, Stage]:
+    return load_stages(SHIPPED_MOVES, STAGES)

@@ -1,0 +1,107 @@
+"""Trains the move ranker on what `wayfinder practise` recorded: `python -m wayfinder.train.moves FOLDER...`."""
+
+import json
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wayfinder.errors import WayfinderError
+from wayfinder.holdout import is_held_out
+from wayfinder.runtime.dense import Stage, save_stages
+from wayfinder.runtime.guide import Guide, Reading, load_guide
+from wayfinder.runtime.search import signals
+from wayfinder.runtime.search.learned import LONGEST, SHIPPED_MOVES, matrix, predict
+from wayfinder.runtime.search.signals import Signals
+from wayfinder.train.dense import fit_dense
+
+FORMAT = 1
+SUFFIX = ".attempts.json"
+FAIR_TRY = 0.2  # seconds of search on a goal, after which its staying open counts as a failure
+RARE = 25  # a signal that is in fewer examples is dropped
+Record = dict[str, Any]
+
+
+@dataclass
+class Examples:
+    rows: list[Signals] = field(default_factory=list)
+    labels: list[float] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)
+
+    def add(self, row: Signals, label: float, weight: float = 1.0) -> None:
+        self.rows.append(row)
+        self.labels.append(label)
+        self.weights.append(weight)
+
+    def fit(self, hidden: Sequence[int], steps: int, decay: float) -> Stage:
+        counts = Counter(name for row in self.rows for name, value in row.items() if value)
+        names = sorted(name for name, count in counts.items() if count >= RARE)
+        inputs = matrix({name: column for column, name in enumerate(names)}, self.rows)
+        labels, weights = (np.array(values, np.float32) for values in (self.labels, self.weights))
+        return Stage(names, fit_dense(inputs, labels, weights, hidden, steps, decay=decay))
+
+
+def read_searches(folders: Iterable[Path]) -> Iterator[Record]:
+    for path in sorted(path for folder in folders for path in folder.glob(f"*{SUFFIX}")):
+        stored = json.loads(path.read_bytes())
+        if stored["format"] != FORMAT:
+            raise WayfinderError(f"{path} is not of format {FORMAT}.", "Run `wayfinder practise` again.")
+        if not is_held_out(stored["module"]):
+            yield from stored["searches"]
+
+
+def read_goals(search: Record, guide: Guide) -> None:
+    """Adds the navigator's signals now, so that the same records serve a model that is trained later."""
+    readings: list[Reading] = []
+    for goal in search["goals"]:
+        readings.append(guide.read(goal["text"], [readings[at] for at in goal["closed"] if at < len(readings)]))
+        goal["signals"] |= signals.of_reading(readings[-1])
+    for attempt in search["attempts"]:
+        attempt["signals"] |= signals.of_advice(readings[attempt["goal"]], attempt["tactic"])
+
+
+def goal_examples(searches: Iterable[Record]) -> Examples:
+    examples = Examples()
+    for goal in (goal for search in searches for goal in search["goals"][1:] if goal["effort"]):
+        examples.add(goal["signals"], goal["proved"], 1.0 if goal["proved"] else 1 - _untried(goal))
+    return examples
+
+
+def move_examples(searches: Iterable[Record], prospect: Stage) -> tuple[Examples, Examples]:
+    """For the chance, and for the cost. A goal that was hardly tried counts by its prospect, not as a failure."""
+    chance, cost = Examples(), Examples()
+    for search in searches:
+        goals, attempts = search["goals"], search["attempts"]
+        hopes = predict(prospect, [goal["signals"] for goal in goals])
+        values = [1.0 if goal["proved"] else hope * _untried(goal) for goal, hope in zip(goals, hopes, strict=True)]
+        labels = [0.0 if each["left"] is None else math.prod(values[at] for at in each["left"]) for each in attempts]
+        for attempt, label in zip(attempts, labels, strict=True):
+            row = goals[attempt["goal"]]["signals"] | attempt["signals"]
+            chance.add(row, max([label, *(labels[at] for at in attempt["found"])]))
+            cost.add(row, min(1.0, attempt["seconds"] / LONGEST))
+    return chance, cost
+
+
+def _untried(goal: Record) -> float:
+    return math.exp(-goal["effort"] / FAIR_TRY)
+
+
+def train_moves(searches: Sequence[Record], guide: Guide) -> dict[str, Stage]:
+    for search in searches:
+        read_goals(search, guide)
+    prospect = goal_examples(searches).fit((24,), 1500, decay=2.0)
+    chance, cost = move_examples(searches, prospect)
+    return {
+        "chance": chance.fit((48,), 6000, decay=0.5),
+        "cost": cost.fit((24,), 3000, decay=0.3),
+        "prospect": prospect,
+    }
+
+
+if __name__ == "__main__":
+    save_stages(SHIPPED_MOVES, train_moves(list(read_searches(map(Path, sys.argv[1:]))), load_guide(None)))
