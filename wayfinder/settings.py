@@ -1,6 +1,7 @@
 """The options of a run, and `wayfinder.toml`, which holds a project's defaults for them."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -57,7 +58,7 @@ def load_settings(folder: Path, options: Mapping[str, Any] | None = None) -> Set
             values = _parse(tomllib.loads(file.read_text(encoding="utf-8-sig")), file.parent)
         except UnicodeError as error:
             raise WayfinderError(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from error
-        except (tomllib.TOMLDecodeError, WayfinderError) as error:
+        except (ValueError, RecursionError, WayfinderError) as error:
             raise WayfinderError(f"{file}: {error}") from error
         if "cluster" in values:
             raise WayfinderError(f"{file}: a project cannot name a cluster, since goals go there.", "Pass --cluster.")
@@ -90,4 +91,7 @@ def _convert(name: str, kind: Any, value: Any, folder: Path) -> Any:
         raise WayfinderError(f"`{name}` must be one of {', '.join(CHOICES[name])}, not {value!r}.")
     if name in MAXIMA and not 0 < value <= MAXIMA[name]:
         raise WayfinderError(f"`{name}` must be above 0 and at most {MAXIMA[name]}, not {value}.")
-    return folder / Path(value).expanduser() if kind is Path else kind(value)
+    if "\0" in str(value):
+        raise WayfinderError(f"`{name}` cannot hold a NUL character.")
+    # `Path.expanduser` raises for an unknown user, where a shell would leave the name as it is.
+    return folder / os.path.expanduser(value) if kind is Path else kind(value)  # noqa: PTH111

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 
 import psutil
@@ -60,7 +61,8 @@ def test_a_diff_is_shown_until_write_is_given(prove, write):
 def test_a_goal(prove):
     done = prove("--goal", "∀ m : Std.HashMap Nat Nat, m = m", "--import", "Std.Data.HashMap")
     assert done.exit_code == 0
-    text = f"import Std.Data.HashMap\nexample : ∀ m : Std.HashMap Nat Nat, m = m := by\n{done.stdout}"
+    proof = textwrap.indent(done.stdout, "  ")
+    text = f"import Std.Data.HashMap\nexample : ∀ m : Std.HashMap Nat Nat, m = m := by\n{proof}"
     assert subprocess.run(["lean", "--stdin"], input=text.encode(), capture_output=True).stdout == b""
 
 
@@ -80,7 +82,7 @@ def test_a_file_that_cannot_be_worked_on_does_not_stop_the_others(prove, write):
 def test_a_hole_behind_an_error_is_not_passed_as_finished(prove, write):
     write("A.lean", "theorem a : (1 + := by\n  sorry\ntheorem b : 1 = 1 := by first | rfl | sorry\n")
     done = prove("--json")
-    (hole,) = json.loads(done.stdout)["holes"]
+    (hole,) = [hole for hole in json.loads(done.stdout)["holes"] if hole["status"] != "skipped"]
     assert done.exit_code == 1 and hole["line"] == 2 and "error on line 1" in hole["reason"]
 
 
@@ -133,7 +135,7 @@ def test_review_asks_again_when_a_declined_proof_was_needed(prove, write):
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 def test_ctrl_c_leaves_no_process_and_no_change(toolchain, write, tmp_path):
-    text = '#eval do IO.FS.writeFile "{0}.started" ""; IO.sleep 900000\nexample : 1 = 1 := sorry\n'
+    text = '#eval do IO.FS.writeFile "{0}.started" ""; IO.sleep 120000\nexample : 1 = 1 := sorry\n'
     paths = [write(f"{name}.lean", text.format(name)) for name in "AB"]
     command = [sys.executable, "-m", "wayfinder", "prove", "--write", "--jobs=2", tmp_path]
     with psutil.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as run:

@@ -52,7 +52,7 @@ class Commands(click.Group):
         except (KeyboardInterrupt, click.Abort):
             from wayfinder.runtime.jobs import kill_children
 
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            signal.signal(signal.SIGINT, lambda *_: None)  # A second Ctrl-C must not cut the cleaning short.
             kill_children(os.getpid())
             click.echo("\nInterrupted. No file was left half written.", err=True)
             ctx.exit(INTERRUPTED)
@@ -63,7 +63,8 @@ class Commands(click.Group):
 @click.version_option(__version__, prog_name="wayfinder")
 def main() -> None:
     """Close the `sorry` holes in Lean 4 projects."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job cleans up as Ctrl-C does.
+    for number in (signal.SIGINT, signal.SIGTERM):  # A cancelled CI job cleans up as Ctrl-C does.
+        signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Lean's symbols are in no other encoding.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

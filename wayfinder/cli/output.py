@@ -1,6 +1,7 @@
 """What `wayfinder prove` prints, and the report files that it writes."""
 
 import json
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -63,7 +64,7 @@ def _show_text(report: Report, settings: Settings) -> None:
         if hole.status != "proved" or hole.remark:
             click.echo(one_line(describe(hole)), err=True)
         if hole.proof:
-            click.echo(printable(hole.proof.replace("\n  ", "\n")))
+            click.echo(printable(textwrap.dedent(hole.proof).strip("\n")))
         return
     for hole in report.holes:
         if hole.status != "skipped" or report.counts["skipped"] <= SKIPPED_SHOWN:

@@ -155,5 +155,5 @@ def _revision(folder: Path) -> str | None:
 def _errors(done: subprocess.CompletedProcess[str]) -> str:
     """Lake's log without the replayed warnings, which can run to thousands of lines."""
     entries = re.split(r"\n(?=(?:error|warning|info|trace):|[✖⚠ℹ✔] )", done.stderr.strip())
-    errors = [entry for entry in entries if entry.startswith("error:")]
-    return "\n".join("\n".join(errors or entries).splitlines()[:20])
+    telling = [entry for entry in entries if entry.startswith(("error:", "info: stderr")) or ": cloning " in entry]
+    return "\n".join("\n".join(telling or entries).splitlines()[:20])

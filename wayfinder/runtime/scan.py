@@ -9,7 +9,7 @@ from bisect import bisect_right
 from wayfinder.runtime.backends.base import Position
 from wayfinder.runtime.source import HOLE_WORDS, Lines
 
-WORD = re.compile(rf"(?<![\w'])(?:{'|'.join(HOLE_WORDS)})(?![\w'])")
+WORD = re.compile(rf"(?<!\w)(?<!\w')(?:{'|'.join(HOLE_WORDS)})(?![\w'])")
 NOT_CODE = re.compile(
     r"""(?P<line>(?<![<|=~])--.*) | (?P<block>/-)
     | (?<![\w'])r(?P<hashes>\#*)"[\s\S]*?"(?P=hashes) | (?P<string>"(?:[^"\\]|\\[\s\S])*+")

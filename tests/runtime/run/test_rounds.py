@@ -53,7 +53,7 @@ def test_a_repeat_only_verifies_unless_it_has_more_time(run, write):
     assert log == ["verify"] and [(h.status, h.proof, h.reason) for h in again] == [
         (h.status, h.proof, h.reason) for h in holes
     ]
-    assert sorted(run(timeout=20)[1], key=str) == [("hard", 20), ("hardB", 20), "verify"]
+    assert sorted(run(timeout=20)[1], key=str) == [("hard", 20), ("hardB", 20), "load", "load", "verify"]
 
 
 def test_the_cache_follows_what_a_result_depends_on(run, write, tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 import pytest
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.run.changed import is_changed
+from wayfinder.runtime.run.changed import Difference
 from wayfinder.runtime.run.targets import MAX_GOAL, MAX_HOLES, find_targets, goal_target
 from wayfinder.settings import Settings
 
@@ -93,8 +93,8 @@ def test_a_missing_revision_is_explained(write, git, tmp_path):
 
 
 def test_changed_declarations():
-    a, b = "theorem a : p := by\n  sorry", "theorem b : p := by\n  sorry"
-    assert not is_changed(a, f"{b}\n\n{a}\n", f"{a}\n") and is_changed(b, f"{b}\n\n{a}\n", f"{a}\n")
-    assert not is_changed(a, f"{a}\n", f"{a}\n  -- a remark\n\n{b}\n")
-    assert is_changed(a, f"{a}\n", f"{a}\n  done\n")
-    assert is_changed(a, f"{a}\n{a}\n", f"{a}\n")
+    a, b = "theorem a : p := by\n  sorry\n", "theorem b : p := by\n  sorry\n"
+    assert Difference(b + a, a).is_changed(1, 2) and not Difference(b + a, a).is_changed(3, 4)
+    assert not Difference(a, f"{a}  -- a remark\n\n{b}").is_changed(1, 2)
+    assert Difference(a, f"{a}  done\n").is_changed(1, 2)
+    assert Difference(a + a, a).is_changed(3, 4)

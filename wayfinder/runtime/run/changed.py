@@ -1,8 +1,8 @@
 """`--changed`: which files and declarations differ from a git revision."""
 
 import os
-import re
 import subprocess
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,12 +60,39 @@ def open_revision(root: Path, reference: str, offline: bool) -> Revision:
     return Revision(root, name, offline, frozenset(_names(_git(root, offline, "ls-files", "-z", "*.lean"))), modified)
 
 
-def is_changed(declaration: str, text: str, earlier: str) -> bool:
-    """Whether these whole lines of `text` are new. Unlike a line diff, this is not misled by look-alike neighbours."""
-    margin = len(declaration) - len(declaration.lstrip(" "))
-    # If a deeper line of code follows, the declaration used to be longer.
-    whole = re.compile(rf"^{re.escape(declaration.rstrip())} *$(?!\s*^ {{{margin + 1},}}(?!--|/-)\S)", re.M)
-    return len(whole.findall(earlier)) < max(1, len(whole.findall(text)))
+class Difference:
+    """Which declarations of a text are new. Unlike a line diff, it is not misled by look-alike neighbours."""
+
+    def __init__(self, text: str, earlier: str) -> None:
+        self._now, self._then = _Index(text), _Index(earlier)
+
+    def is_changed(self, first: int, last: int) -> bool:
+        """For the declaration on these lines."""
+        declaration = self._now.lines[first - 1 : last]
+        return self._then.count(declaration) < max(1, self._now.count(declaration))
+
+
+class _Index:
+    def __init__(self, text: str) -> None:
+        self.lines = [line.rstrip() for line in text.split("\n")]
+        self._places = defaultdict(list)
+        for index, line in enumerate(self.lines):
+            self._places[line].append(index)
+
+    def count(self, declaration: list[str]) -> int:
+        """How often these lines stand as a whole declaration: no deeper line of code goes on from them."""
+        rarest = min(range(len(declaration)), key=lambda index: len(self._places[declaration[index]]))
+        ends = [place - rarest + len(declaration) for place in self._places[declaration[rarest]] if place >= rarest]
+        ends = [end for end in ends if self.lines[end - len(declaration) : end] == declaration]
+        return sum(self._margin_from(end) <= _margin(declaration[0]) for end in ends)
+
+    def _margin_from(self, start: int) -> int:
+        following = (self.lines[index] for index in range(start, len(self.lines)))
+        return _margin(next((line for line in following if line and not line.lstrip().startswith(("--", "/-"))), ""))
+
+
+def _margin(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _names(output: bytes) -> list[str]:

@@ -1,17 +1,19 @@
 """The jobs of a run. Each lane keeps one file open between them, as a desk does."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.backends.base import Elaboration, Hole
 from wayfinder.runtime.backends.choose import open_backend
-from wayfinder.runtime.jobs import Lane, OwnLane
+from wayfinder.runtime.jobs import Lane, OwnLane, Value
 from wayfinder.runtime.run.results import Outline, imports_digest
 from wayfinder.runtime.toolchain import LeanFile
 from wayfinder.runtime.verify import Verdict, Verifier
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from wayfinder.runtime.premises.selector import Premise
     from wayfinder.runtime.search.searcher import Finding, Searcher
 
-Value = TypeVar("Value")
+SEARCH = "wayfinder.runtime.search.searcher"
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,15 @@ class OpenFile:
 
     @cached_property
     def outline(self) -> Outline:
+        if SEARCH not in sys.modules:  # Python would otherwise idle while Lean loads the file.
+            threading.Thread(target=import_module, args=(SEARCH,)).start()
         started = time.monotonic()
         elaboration = self.backend.load(self.task.text)
         return Outline(elaboration, time.monotonic() - started, imports_digest(self.task.file, elaboration.imports))
+
+    @cached_property
+    def holes(self) -> frozenset[Hole]:
+        return frozenset(self.outline.elaboration.holes)
 
     @cached_property
     def searcher(self) -> "Searcher":
@@ -71,7 +79,7 @@ def load(file: OpenFile) -> Outline:
 
 
 def search(file: OpenFile, hole: Hole, seconds: float, rejected: Collection[str]) -> "Finding":
-    if hole not in file.outline.elaboration.holes:
+    if hole not in file.holes:
         raise WayfinderError(f"Lean read line {hole.start.line} differently the second time.", "Try --no-cache.")
     return file.searcher.prove(hole, seconds, rejected)
 

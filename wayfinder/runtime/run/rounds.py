@@ -62,6 +62,7 @@ class Queue:
     expected: int
     waiting: deque[Hole] = field(default_factory=deque)
     running: dict[Desk, float] = field(default_factory=dict)  # when each began its hole
+    joining: int = 0  # desks that are loading the file
     searched: int = 0
     seconds: float = 0.0
     faults: int = 0
@@ -71,12 +72,12 @@ class Queue:
 
     def gain(self) -> float:
         """The seconds that one more desk would save, less those that it needs to get going."""
-        if not (self.waiting and self.shared and self.work.outline):
+        if not (len(self.waiting) > self.joining and self.shared and self.work.outline):
             return -math.inf
         now = time.monotonic()
         seconds = self.seconds + sum(now - began for began in self.running.values())
         remaining = len(self.waiting) * seconds / max(1, self.searched + len(self.running))
-        return remaining / max(1, len(self.running)) - self.work.outline.seconds - START_SECONDS
+        return remaining / max(1, len(self.running) + self.joining) - self.work.outline.seconds - START_SECONDS
 
 
 class Round:
@@ -94,10 +95,14 @@ class Round:
     def run(self, desks: Sequence[Desk]) -> None:
         """The first desk is served by the caller's thread, so that it can be this process, which Ctrl-C reaches."""
         first = self._take(desks[0])
-        for desk in desks[1:]:
-            threading.Thread(target=self._serve_beside, args=(desk,), daemon=True).start()
+        threads = [threading.Thread(target=self._serve_beside, args=(desk,), daemon=True) for desk in desks[1:]]
+        for thread in threads:
+            thread.start()
         try:
             self._serve(desks[0], first)
+            # While there is time, a thread that still runs is only loading a file that others have finished.
+            for thread in threads if self._clock.left() <= 0 else ():
+                thread.join()
         finally:
             with self._changed:
                 self._untaken.clear()
@@ -137,6 +142,7 @@ class Round:
                 if not self._taken:
                     break
                 if (queue := max(self._taken, key=Queue.gain)).gain() > 0:
+                    queue.joining += 1
                     return queue, False
                 self._changed.wait(0.1)
         return None
@@ -146,10 +152,12 @@ class Round:
         try:
             if not work.outline:
                 work.open(desk)
+            if work.task and desk.task is not work.task and work.wanting(self._allowance(work)):
+                desk.run(work.task, jobs.load)  # now, so that the first hole's time is reckoned after it
         except WayfinderError as error:
             work.error = str(error)
         with self._changed:
-            queue.waiting.extend(work.wanting(self._seconds))
+            queue.waiting.extend(() if work.error else work.wanting(self._seconds))
             self._total += len(queue.waiting) - queue.expected
             self._progress(self._done, self._total)
 
@@ -160,16 +168,19 @@ class Round:
             desk.run(queue.work.task, jobs.load)
         except WayfinderError:
             queue.shared = False  # The desks that have it loaded go on alone.
-        return queue.shared
+        with self._changed:
+            queue.joining -= 1
+            return queue.shared
+
+    def _allowance(self, work: FileWork) -> float:
+        seconds = min(self._seconds, self._clock.left_to_search(work))
+        return seconds if seconds >= min(self._seconds, SHORTEST_SEARCH) else 0.0
 
     def _search(self, queue: Queue, desk: Desk) -> None:
         work = queue.work
         while hole := self._next_hole(queue, desk):
             try:
-                if (seconds := min(self._seconds, self._clock.left_to_search(work))) >= min(
-                    self._seconds, SHORTEST_SEARCH
-                ):
-                    work.search(desk, hole, seconds)
+                work.search(desk, hole, self._allowance(work))
                 queue.faults = 0
             except WayfinderError as error:
                 work.error = str(error)

@@ -106,7 +106,7 @@ def goal_target(goal: str, imports: Sequence[str], settings: Settings, folder: P
     path = cache_folder("goals") / f"Goal{digest(header)}.lean"
     write_atomically(path, header.encode())  # Lake reads the imports from a file.
     # Without the option, a misspelt name would become a variable. The brackets keep the goal to one term.
-    text = f"{header}set_option relaxedAutoImplicit false\ntheorem wayfinder_goal : (\n{goal}\n) := by\n  sorry\n"
+    text = f"{header}set_option relaxedAutoImplicit false\ntheorem wayfinder_goal : (\n{goal}\n) := by sorry\n"
     source = Source(path, text.encode(errors="replace"))
     return Target(GOAL_NAME, source, Scan(source.text), settings, goal_folder=folder)
 

@@ -3,17 +3,17 @@
 import os
 from collections import defaultdict
 from dataclasses import replace
-from functools import cached_property
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.backends.base import Hole, Position
+from wayfinder.runtime.backends.base import Elaboration, Hole, Position
 from wayfinder.runtime.jobs import JobLost
 from wayfinder.runtime.project import lean_file
 from wayfinder.runtime.run import desk as jobs
-from wayfinder.runtime.run.changed import is_changed
+from wayfinder.runtime.run.changed import Difference
 from wayfinder.runtime.run.desk import Desk, Task
 from wayfinder.runtime.run.results import Attempt, Memory, Outline
 from wayfinder.runtime.run.targets import Target
+from wayfinder.runtime.source import Lines
 from wayfinder.runtime.verify import no_verdict
 
 REFUSALS = 4  # proofs of one hole that the second stage may refuse before the hole is given up
@@ -38,6 +38,7 @@ class FileWork:
         self.notes: list[str] = []
         self._rejected: dict[Hole, tuple[str, ...]] = defaultdict(tuple)
         self._memory: Memory | None = None
+        self._difference = Difference(target.source.text, target.earlier) if target.earlier else None
 
     def open(self, desk: Desk) -> None:
         """Finds the holes: from the cache if it has this very file, and else by loading it."""
@@ -47,7 +48,7 @@ class FileWork:
         memory = Memory(file, text, target.settings)
         outline = memory.outline() or desk.run(task, jobs.load)
         if target.goal_folder:
-            _require_statement(outline, len(text.split("\n")) - 1, text.count("\n", 0, text.index("\ntheorem ")) + 2)
+            _require_statement(outline.elaboration, text)
         self.attempts = memory.attempts(outline)
         self.holes = [hole for hole in outline.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
         self.task, self.outline, self._memory = task, outline, memory
@@ -56,10 +57,7 @@ class FileWork:
         target = self.target
         if target.places and not target.places & {start, (start.line, None)}:
             return False
-        if not target.earlier:
-            return True
-        declaration = "\n".join(self._lines[command[0].line - 1 : command[1].line])
-        return is_changed(declaration, target.source.text, target.earlier)
+        return not self._difference or self._difference.is_changed(command[0].line, command[1].line)
 
     def skipped(self, hole: Hole) -> str | None:
         if hole in self.declined:
@@ -80,6 +78,8 @@ class FileWork:
         """A search that follows a refusal gets only what is left of the time."""
         assert self.task
         seconds = min(seconds, self.target.settings.timeout)
+        if not self.attempts.get(hole, Attempt()).wants(seconds):  # A budget can leave less than it has had already.
+            return
         left = min(seconds, self.target.settings.timeout - self.spent[hole]) if self._rejected[hole] else seconds
         if self._rejected[hole] and left < SHORTEST_SEARCH:
             self.attempts[hole] = replace(self.attempts[hole], allowed=seconds)
@@ -118,14 +118,11 @@ class FileWork:
         if self._memory and self.outline:
             self._memory.save(self.outline, dict(self.attempts))
 
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self.target.source.text.split("\n")
 
-
-def _require_statement(outline: Outline, last_line: int, first_line: int) -> None:
+def _require_statement(elaboration: Elaboration, text: str) -> None:
     """A goal's file must be one theorem, without errors."""
-    if errors := outline.elaboration.errors:
+    if errors := elaboration.errors:
         raise WayfinderError(f"Lean does not accept the goal: {errors[0].text}", "Name what it needs with --import.")
-    if [(hole.command[0].line, hole.start.line) for hole in outline.elaboration.holes] != [(first_line, last_line)]:
+    theorem = Lines(text).position(text.index("\ntheorem ") + 1)
+    if [hole.command[0] for hole in elaboration.holes] != [theorem]:
         raise WayfinderError("The goal is not one proposition.")
