@@ -41,8 +41,8 @@ class Job:
 def read_list(path: Path) -> list[Any]:
     try:
         records = json.loads(path.read_bytes())["sorries"]
-    except (ValueError, KeyError, TypeError) as error:
-        cause = f"is not JSON: {error}" if isinstance(error, ValueError) else 'has no "sorries"'
+    except (ValueError, RecursionError, KeyError, TypeError) as error:
+        cause = 'has no "sorries"' if isinstance(error, KeyError | TypeError) else f"is not JSON: {error}"
         raise WayfinderError(f"{path} {cause}.", 'SorryDB\'s lists have the form {"sorries": [...]}.') from error
     if not isinstance(records, list):
         raise WayfinderError(f'"sorries" in {path} is not a list.')

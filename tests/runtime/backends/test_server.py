@@ -4,6 +4,7 @@ import pytest
 
 from wayfinder.runtime import programs
 from wayfinder.runtime.backends import choose
+from wayfinder.runtime.backends.lsp import Document
 from wayfinder.runtime.backends.server import Server
 from wayfinder.runtime.project import lean_file
 from wayfinder.settings import Settings
@@ -75,10 +76,18 @@ def test_what_only_looks_like_a_success_is_an_error(loaded, tactic):
     assert backend.run(backend.states(holes["term"])[0], tactic, PATIENCE).error
 
 
+def test_only_a_closed_goal_waits_for_the_server_s_report(loaded, monkeypatch):
+    backend, holes, _ = loaded
+    (root,) = backend.states(holes["tactic"])
+    monkeypatch.setattr(Document, "messages", lambda *_: pytest.fail("it waited"))
+    assert backend.run(root, "omega", PATIENCE, finishing=True).error
+    assert [state.goals[0].case for state in backend.run(root, "constructor", PATIENCE).states] == ["left", "right"]
+
+
 def test_an_error_points_into_the_tactic(loaded):
     backend, holes, _ = loaded
-    tactic = "skip\nhave 𝔥 := no_such_lemma"
-    assert tactic[backend.run(backend.states(holes["term"])[0], tactic, PATIENCE).error_at :] == "no_such_lemma"
+    tactic = "skip\nhave 𝔥 := n; simp [no_such_lemma]"
+    assert tactic[backend.run(backend.states(holes["term"])[0], tactic, PATIENCE, True).error_at :] == "no_such_lemma]"
 
 
 def test_each_goal_of_one_hole_is_tried_apart(loaded):

@@ -4,17 +4,16 @@ This speaks to the server's per-file process, `lean --worker`, as `lean --server
 what an editor needs across files, and first reads the cross-references of every library to do so.
 """
 
-import contextlib
 import json
 import os
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
-
-import psutil
 
 from wayfinder.runtime.backends.base import Position
 from wayfinder.runtime.backends.plain.rewrite import Said
@@ -25,9 +24,21 @@ from wayfinder.settings import Settings
 
 GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the server is killed
 IDLE = 0.03  # seconds without using a core that show that it has
+# This long after an edit, the server starts to report on the whole document, cross-references included, which takes
+# longer than most tactics do. An edit that comes sooner spares it that.
+DELAY = 0.1
 SEVERITIES = {1: "error", 2: "warning"}
 # With `weak.`, Lean passes over an option that it does not have.
-OPTIONS = ("server.reportDelayMs=0", "weak.linter.all=false", "weak.warn.sorry=false", "weak.maxErrors=0")
+OPTIONS = (
+    f"server.reportDelayMs={DELAY * 1000:.0f}",
+    "weak.linter.all=false",
+    "weak.warn.sorry=false",
+    "weak.maxErrors=0",
+)
+
+
+class OutOfTime(Exception):
+    """The work was cancelled, and the server is still usable."""
 
 
 class Document(Process):
@@ -50,36 +61,44 @@ class Document(Process):
         self.imported: list[Path] = []  # the sources of all that it imports, where the server found them
         self._post(id=0, method="initialize", params={"processId": None, "rootUri": None, "capabilities": {}})
 
-    def elaborate(self, text: str, seconds: float) -> list[Said]:
-        """All that Lean says of this text. Columns are the protocol's own, in UTF-16."""
-        self._edit(text)
-        return self._wait(self._version, seconds)
-
-    def attempt(self, text: str, seconds: float, fallback: str) -> list[Said] | None:
-        """The same, or None if that takes too long. The text is then changed to `fallback`, which cancels the work."""
-        self._edit(text)
+    def messages(self, seconds: float) -> list[Said]:
+        """All that Lean says of the text. Columns are the protocol's own, in UTF-16."""
         version = self._version
-        request = self._send_wait(version)
-        timer = threading.Timer(seconds, self._cancel, [fallback])
-        timer.start()
-        try:
-            self._response(request, seconds + GRACE)
-        finally:
-            timer.cancel()
-            timer.join()
-        if self._version == version:
-            return self._said(version)
-        self._settle()
-        return None
+        self._request("textDocument/waitForDiagnostics", {**self._id, "version": version}, seconds)
+        return [
+            Said(
+                Position(each["range"]["start"]["line"] + 1, each["range"]["start"]["character"]),
+                SEVERITIES.get(each.get("severity", 3), "information"),
+                each["message"],
+            )
+            for each in self._diagnostics.get(version, ())
+        ]
+
+    def goals(self, position: Position, seconds: float) -> list[str]:
+        """What an editor would show with the cursor there. Unlike `messages`, this does not wait for the delay."""
+        return (self._request("$/lean/plainGoal", self._at(position), seconds) or {}).get("goals", [])
 
     def definition(self, position: Position, seconds: float) -> Path | None:
         """The file that defines the constant at this place."""
-        place = {"line": position.line - 1, "character": position.column}
-        request = self._request("textDocument/definition", {"textDocument": self._id, "position": place})
-        links = self._response(request, seconds)
+        links = self._request("textDocument/definition", self._at(position), seconds)
         return _path(links[0]["targetUri"]) if links else None
 
-    def _edit(self, text: str) -> None:
+    @contextmanager
+    def limit(self, seconds: float, fallback: str) -> Iterator[None]:
+        """If the block takes longer, the text is changed to `fallback`, which cancels the work on it."""
+        version = self._version
+        timer = threading.Timer(seconds, self._cancel, [fallback])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+        if self._version != version:
+            self._settle()
+            raise OutOfTime
+
+    def edit(self, text: str) -> None:
         lines = f"{text}\n".split("\n")
         self._version += 1
         document = {**self._id, "version": self._version}
@@ -96,45 +115,24 @@ class Document(Process):
         self._lines = lines
 
     def _cancel(self, fallback: str) -> None:
-        with contextlib.suppress(ProcessDied):  # The waiting thread will hear of it.
-            self._edit(fallback)
+        with suppress(ProcessDied):  # The waiting thread will hear of it.
+            self.edit(fallback)
 
     def _settle(self) -> None:
         """The server does not say when cancelled work has stopped, and some never does: watch its use of the cores."""
-        deadline = time.monotonic() + GRACE
-        try:
-            while time.monotonic() < deadline:
-                before = self._child.cpu_times()
-                time.sleep(IDLE)
-                if self._child.cpu_times() == before:
-                    return
-        except psutil.Error:
-            raise self._death() from None
-        raise self._death("the tactic could not be stopped")
+        started = self.cpu_seconds()
+        while (before := self.cpu_seconds()) < started + GRACE:
+            time.sleep(IDLE)
+            if self.cpu_seconds() == before:
+                return
+        raise ProcessDied("the tactic could not be stopped")
 
-    def _send_wait(self, version: int) -> int:
-        return self._request("textDocument/waitForDiagnostics", {**self._id, "version": version})
+    def _at(self, position: Position) -> dict[str, Any]:
+        return {"textDocument": self._id, "position": {"line": position.line - 1, "character": position.column}}
 
-    def _wait(self, version: int, seconds: float) -> list[Said]:
-        self._response(self._send_wait(version), seconds)
-        return self._said(version)
-
-    def _said(self, version: int) -> list[Said]:
-        return [
-            Said(
-                Position(each["range"]["start"]["line"] + 1, each["range"]["start"]["character"]),
-                SEVERITIES.get(each.get("severity", 3), "information"),
-                each["message"],
-            )
-            for each in self._diagnostics.get(version, ())
-        ]
-
-    def _request(self, method: str, params: dict[str, Any]) -> int:
+    def _request(self, method: str, params: dict[str, Any], seconds: float) -> Any:
         self._requests += 1
         self._post(id=self._requests, method=method, params=params)
-        return self._requests
-
-    def _response(self, request: int, seconds: float) -> Any:
         deadline, published = time.monotonic() + seconds, None
         while True:
             raw = self.receive(deadline)
@@ -143,7 +141,7 @@ class Document(Process):
                 published = raw
             elif b'"method":"$/lean/importClosure"' in raw:
                 self.imported = [_path(uri) for uri in json.loads(raw)["params"]["importClosure"]]
-            elif b'"method":"' not in raw and (message := json.loads(raw)).get("id") == request:
+            elif b'"method":"' not in raw and (message := json.loads(raw)).get("id") == self._requests:
                 if published:
                     params = json.loads(published.decode(errors="replace"))["params"]
                     self._diagnostics = {params["version"]: params["diagnostics"]}

@@ -9,14 +9,16 @@ from wayfinder.runtime.backends.plain.outline import CLOSING, OPENING, Outline
 from wayfinder.runtime.backends.plain.rewrite import Rewrite
 from wayfinder.runtime.source import Lines
 
+WITNESS = "wayfinder_witness"
+
 
 @dataclass(frozen=True)
 class Script:
     text: str
     lines: range  # those of the steps and the tactic
-    tactic: range
-    report: int  # the line that prints the goals that are left; the next one says that the tactic succeeded
+    tactic: range  # the lines after these report on it
     margin: int  # the column that the tactic starts in
+    last_line: Position  # of the report
 
     def offset(self, position: Position, tactic: str) -> int | None:
         """The character of the tactic at one of the protocol's positions."""
@@ -36,30 +38,42 @@ class Stage:
     before: str
     after: str
 
-    def script(self, state: State, tactic: str, finishing: bool, case: str | None = None) -> Script:
-        """Each step is on lines of its own, so Lean keeps the work of those that the last attempt shared.
+    def traced(self, state: State, tactic: str, finishing: bool, case: str | None = None) -> Script:
+        """Prints the goals that are left, and on the next line "ok". With a `case`, other goals are passed over."""
+        ending = ["skip", 'try (done; trace "ok")'] if finishing else ["all_goals trace_state", 'trace "ok"']
+        return self._script(state, [], tactic, ending, case)
 
-        With a `case`, the hole's other goals are passed over.
+    def witnessed(self, state: State, tactic: str, finishing: bool) -> Script:
+        """Needs no messages: if the tactic succeeds, the goals at its `last_line` are those it left, then one of ours.
+
+        Inside `first`, an error is not recovered from. A tactic that must finish is left to recover, since its
+        success is confirmed from the messages, and they then point at the premise that is to blame.
         """
-        lines, margins = [f" first | case {case} =>" if case else " ·"], ["   "]
+        lead = [f"refine @Function.const _ True ?_ ?{WITNESS}", *(["focus"] if finishing else ["first", "| focus"])]
+        ending = ["    done" if finishing else "| fail", "skip", "skip"]
+        return self._script(state, lead, tactic, ending, None, inset=4)
+
+    def _script(
+        self, state: State, lead: list[str], tactic: str, ending: list[str], case: str | None, inset: int = 0
+    ) -> Script:
+        """Each step is on lines of its own, so Lean keeps the work of those that the last attempt shared."""
+        lines, margins = ([" first", f" | case {case} =>"] if case else [" ·"]), [5]
         for step, branch in state.path:
             lines += _indented(step, margins[-1])
             if branch is not None:
-                lines += [f"{margins[-1]}rotate_left {branch}"] * bool(branch) + [f"{margins[-1]}·"]
-                margins.append(margins[-1] + " ")
-        steps = len(lines)
-        lines += _indented(tactic, margins[-1])
-        report = len(lines)
-        ending = ["skip", 'try (done; trace "ok")'] if finishing else ["all_goals trace_state", 'trace "ok"']
-        lines += [margins[-1] + line for line in ending]
-        lines += [f"{margin}all_goals sorry" for margin in reversed(margins)]
-        if case:
-            lines = [" first", f" | case {case} =>", *(f"  {line}" for line in lines[1:]), " | sorry"]
+                lines += [" " * margins[-1] + line for line in [f"rotate_left {branch}"] * bool(branch) + ["·"]]
+                margins.append(margins[-1] + 1)
+        lines += [" " * margins[-1] + line for line in lead]
         head = f"{self.earlier}{self.before}{opening(self.hole.kind)}\n"
-        first = head.count("\n") + 1 + bool(case)
+        first = head.count("\n") + 1
+        start = first + len(lines)
+        lines += _indented(tactic, margins[-1] + inset)
+        stop = first + len(lines)
+        lines += [" " * margins[-1] + line for line in ending]
+        last = Position(first + len(lines) - 1, margins[-1])
+        lines += [" " * margin + "all_goals sorry" for margin in reversed(margins)] + [" | sorry"] * bool(case)
         text = head + "\n".join(lines) + ")" + self.after
-        margin, report = len(margins[-1]) + (3 if case else 1), first + report
-        return Script(text, range(first, report + 1), range(first + steps, report), report, margin)
+        return Script(text, range(first, stop + 1), range(start, stop), margins[-1] + inset + 1, last)
 
 
 def stages(outline: Outline, hole: Hole) -> list[Stage]:
@@ -76,5 +90,6 @@ def stages(outline: Outline, hole: Hole) -> list[Stage]:
     return [Stage(hole, earlier, outline.text[first:start], after) for after in cuts]
 
 
-def _indented(tactic: str, margin: str) -> list[str]:
-    return (margin + "(" + textwrap.indent(tactic, margin + " ").lstrip() + "\n" + margin + " )").split("\n")
+def _indented(tactic: str, margin: int) -> list[str]:
+    """The closing bracket has its own line, in case the tactic ends in a comment."""
+    return textwrap.indent(f"({textwrap.indent(tactic, ' ').lstrip()}\n )", " " * margin).split("\n")

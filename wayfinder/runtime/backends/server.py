@@ -11,7 +11,7 @@ from typing import Any
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.backends.base import Elaboration, Hole, Outcome, Position, State
-from wayfinder.runtime.backends.lsp import Document
+from wayfinder.runtime.backends.lsp import Document, OutOfTime
 from wayfinder.runtime.backends.plain.check import check
 from wayfinder.runtime.backends.plain.goals import (
     Constant,
@@ -19,13 +19,12 @@ from wayfinder.runtime.backends.plain.goals import (
     names_in,
     read_constant,
     read_goal,
-    split_goals,
-    without_case,
 )
 from wayfinder.runtime.backends.plain.holes import Found, find_holes
 from wayfinder.runtime.backends.plain.outline import NAME, Outline
 from wayfinder.runtime.backends.plain.rewrite import Said, by_line
 from wayfinder.runtime.backends.scripts import Stage, stages
+from wayfinder.runtime.backends.trials import Trials
 from wayfinder.runtime.backends.worker import LOAD_LIMIT
 from wayfinder.runtime.process import ProcessDied
 from wayfinder.runtime.toolchain import LeanFile
@@ -44,15 +43,14 @@ class Server:
         self._outline = Outline("")
         self._load_seconds = 0.0
         self._found: dict[Hole, Found] = {}
-        self._stage: Stage | None = None
+        self._trials: Trials | None = None
         self._constants: dict[str, Constant] = {}
-        self._overhead = 0.0  # seconds that an attempt takes at this hole when its tactic takes none
         self._replay: dict[State, float] = {}  # seconds that the steps to a state took
         self.reloading = 0.0
 
     def load(self, text: str) -> Elaboration:
         started = time.monotonic()
-        earlier, self._outline, self._stage = self._outline, Outline(text), None
+        earlier, self._outline, self._trials = self._outline, Outline(text), None
         if earlier.text[: earlier.header_end] != text[: self._outline.header_end]:
             self.close()
         with ThreadPoolExecutor(1) as pool:
@@ -96,69 +94,51 @@ class Server:
     def close(self) -> None:
         if self._document:
             self._document.kill()
-        self._document = self._stage = None
+        self._document = self._trials = None
 
     def _attempt(self, stage: Stage, state: State, tactic: str, seconds: float, finishing: bool) -> Outcome:
-        assert self._document
-        cases = [read_goal(goal, {}).case for goal in self._found[state.hole].goals]
-        case = cases[state.root] if len(cases) > 1 else None
-        if case and (cases.count(case) > 1 or not re.fullmatch(NAME, case)):
-            case = None
-        copies = 1 if case else len(cases)  # Goals that no name tells apart must all be closed by one tactic.
-        script = stage.script(state, tactic, finishing or copies > 1, case)
-        fallback = stage.script(state, "skip", True, case).text
+        assert self._trials
         started = time.monotonic()
         try:
-            said = self._document.attempt(script.text, seconds + self._overhead + self._replay.get(state, 0), fallback)
+            tried = self._trials.run(state, tactic, seconds + self._replay.get(state, 0), finishing)
+        except OutOfTime:
+            return Outcome(time.monotonic() - started, error="it ran out of time", timed_out=True)
         except ProcessDied as death:
             self.close()
             return Outcome(time.monotonic() - started, error=str(death), timed_out=True)
-        except BaseException:  # After an interrupt, the answer that is still to come would be taken for the next.
+        except BaseException:  # An interrupt may have cut a message short.
             self.close()
             raise
         elapsed = time.monotonic() - started
-        if said is None:
-            return Outcome(elapsed, error="it ran out of time", timed_out=True)
-        answers = by_line(said)
-        if error := next((each for each in said if each.severity == "error" and each.at.line in script.lines), None):
-            return Outcome(elapsed, error=error.text, error_at=script.offset(error.at, tactic))
-        if answers.get(script.report + 1, "").split() != ["ok"] * copies:
-            return Outcome(elapsed, error="it did not close the goal")
-        warned = any(each.severity == "warning" and each.at.line in script.tactic for each in said)
-        outcome = self._outcome(state, tactic, elapsed, split_goals(answers.get(script.report, "")), warned)
+        if tried.error:
+            return Outcome(elapsed, error=tried.error, error_at=tried.error_at)
+        outcome = self._outcome(state, tactic, elapsed, tried.left, tried.warned)
         self._replay.update(dict.fromkeys(outcome.states, elapsed))
         return outcome
 
-    def _outcome(self, state: State, tactic: str, seconds: float, left: list[str], warned: bool) -> Outcome:
+    def _outcome(self, state: State, tactic: str, seconds: float, left: Sequence[str], warned: bool) -> Outcome:
         coupled = len(left) > 1 and any(map(has_metavariable, left))
         goals = [read_goal(goal, self._constants) for goal in left]
         return Outcome(seconds, state.after(tactic, goals, coupled), warned=warned)
 
     def _enter(self, hole: Hole) -> Stage:
         """Brings the document to a hole. No hole is charged for this, which is loading."""
-        if self._stage is None or self._stage.hole != hole:
+        if self._trials is None or self._trials.stage.hole != hole:
             started = time.monotonic()
-            *shorter, whole = stages(self._outline, hole)
-            self._learn(whole, self._found[hole].constants)
-            stage = next((each for each in shorter if self._shows_goals(each)), whole)
-            idle = State(hole, 0, (), ())
-            self._elaborate(stage.script(idle, "skip", True).text)
-            timed = time.monotonic()
-            self._elaborate(stage.script(idle, "skip; skip", True).text)
-            self._stage, self._overhead, self._replay = stage, time.monotonic() - timed, {}
+            candidates = stages(self._outline, hole)
+            self._learn(candidates[0], self._found[hole].constants)
+            with self._loading() as document:
+                self._trials, self._replay = Trials(document, candidates, self._found[hole].goals), {}
             self.reloading += time.monotonic() - started
-        return self._stage
-
-    def _shows_goals(self, stage: Stage) -> bool:
-        script = stage.script(State(stage.hole, 0, (), ()), "skip", False)
-        shown = split_goals(by_line(self._elaborate(script.text)).get(script.report, ""))
-        return "\n\n".join(map(without_case, shown)) == stage.hole.goal
+        return self._trials.stage
 
     def _learn(self, stage: Stage, goals: str) -> None:
         """Asks Lean about the constants in the goals, and then about those that unfolding the user's would show."""
         self._constants = {}
         names = names_in(goals)
         for _ in range(2):
+            if not names:
+                break
             first, messages = self._commands(stage, [PRINT + name for name in names])
             answers = by_line(messages)
             for line, name in enumerate(names, first):
@@ -166,13 +146,10 @@ class Server:
                     self._constants[name] = replace(constant, own=constant.can_unfold and self._is_own(line))
             values = " ".join(each.value for each in self._constants.values() if each.own)
             names = [name for name in names_in(values) if name not in self._constants and not _is_plumbing(name)]
-            if not names:
-                break
 
     def _is_own(self, line: int) -> bool:
-        assert self._document
-        with self._loading():
-            source = self._document.definition(Position(line, len(PRINT)), LOAD_LIMIT)
+        with self._loading() as document:
+            source = document.definition(Position(line, len(PRINT)), LOAD_LIMIT)
         return not (source and source.resolve().is_relative_to(self._file.toolchain.root.resolve()))
 
     def _commands(self, stage: Stage, commands: list[str]) -> tuple[int, list[Said]]:
@@ -180,14 +157,15 @@ class Server:
         return stage.earlier.count("\n") + 2, self._elaborate("\n".join([stage.earlier, *commands]))
 
     def _elaborate(self, text: str) -> list[Said]:
-        with self._loading():
-            self._document = self._document or Document(self._file, self._settings)
-            return self._document.elaborate(text, LOAD_LIMIT)
+        with self._loading() as document:
+            document.edit(text)
+            return document.messages(LOAD_LIMIT)
 
     @contextmanager
-    def _loading(self) -> Iterator[None]:
+    def _loading(self) -> Iterator[Document]:
+        self._document = self._document or Document(self._file, self._settings)
         try:
-            yield
+            yield self._document
         except ProcessDied as death:
             self.close()
             raise WayfinderError(f"{self._file.path}: {death}") from None

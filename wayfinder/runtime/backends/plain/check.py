@@ -79,37 +79,23 @@ def elaborate(file: LeanFile, text: str, megabytes: int, seconds: float) -> list
     """All that `lean` says of a text that stands in for the file."""
     with tempfile.TemporaryDirectory() as scratch:
         command: list[str | Path] = [file.toolchain.program("lean"), "--json", "--stdin", *_setup(file, Path(scratch))]
-        lean = _Lean([*command, file.path], file.root, file.toolchain.environment(file.search_path), megabytes)
+        lean = Process([*command, file.path], file.root, file.toolchain.environment(file.search_path), megabytes)
         deadline, messages = time.monotonic() + seconds, []
         try:
-            lean.send_all(text.encode(errors="surrogateescape"))
+            lean.send(text.encode(errors="replace"))
+            lean.close_input()
             while True:
                 if (line := lean.receive(deadline)).startswith(b"{"):
                     said = json.loads(line.decode(errors="replace"))
                     messages.append(Said(Position(**said["pos"]), said["severity"], said["data"]))
         except ProcessDied as death:
-            if lean.status != any(said.severity == "error" for said in messages) or not lean.finished:
+            # Lean ends with status 1 after errors in the text, but also when it gives up, and then it says why.
+            gave_up = re.search("INTERNAL PANIC|out of memory|uncaught exception", str(death))
+            if gave_up or death.status != any(said.severity == "error" for said in messages):
                 raise WayfinderError(f"{file.path}: {death}") from None
             return messages
         finally:
             lean.kill()
-
-
-class _Lean(Process):
-    def send_all(self, data: bytes) -> None:
-        self.send(data)
-        self._child.stdin.close()
-
-    @property
-    def status(self) -> int:
-        return self._child.returncode
-
-    @property
-    def finished(self) -> bool:
-        """Lean also ends with status 1 when it gives up, but then it says why."""
-        return not any(
-            re.search(rb"INTERNAL PANIC|out of memory|uncaught exception", line) for line in self._complaints
-        )
 
 
 def _setup(file: LeanFile, scratch: Path) -> list[str | Path]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from wayfinder.goaltext import Words, connective, outermost, words
+from wayfinder.goaltext import BINDERS, CLOSING, OPENING, Words, connective, outermost, words
 from wayfinder.runtime.backends.base import Goal, Local
 from wayfinder.runtime.backends.plain.outline import NAME
 
@@ -149,17 +149,29 @@ def _head(type_: str, constants: Mapping[str, Constant]) -> str | None:
     return constant.full_name if (constant := _applied(term, constants)) else None
 
 
-def _conclusion(term: Words) -> Words | None:
-    """What follows the first `∀ ..,` or `→`."""
-    symbol, place = connective(term)
-    if symbol == "∀":
-        place = next((place for place, word in outermost(term) if word == ","), len(term))
-    return term[place + 1 :] if symbol in ("∀", "→") else None
+def _telescope(term: Words) -> tuple[list[Words], Words]:
+    """The binders of each leading `∀`, an empty entry for each premise of an arrow, and the conclusion."""
+    found: list[Words] = []
+    start, binding = 0, False
+    top = list(outermost(term))
+    last_iff = max((place for place, word in top if word == "↔"), default=-1)
+    for place, word in top:
+        if binding:
+            if word == ",":
+                found.append(term[start + 1 : place])
+                start, binding = place + 1, False
+        elif word == "∀" and place == start:
+            binding = True
+        elif word in BINDERS or (word == "→" and place < last_iff):
+            break
+        elif word == "→":
+            found.append(())
+            start = place + 1
+    return found, term[start:]
 
 
 def _is_proposition(term: Words, name: str, earlier: list[Local], constants: Mapping[str, Constant]) -> bool:
-    while (rest := _conclusion(term)) is not None:
-        term = rest
+    term = _telescope(term)[1]
     if not term or term[0] in SORTS:
         return False
     if connective(term)[0]:
@@ -173,20 +185,17 @@ def _is_proposition(term: Words, name: str, earlier: list[Local], constants: Map
 
 def _binders(term: Words) -> tuple[str, ...]:
     names: list[str] = []
-    while (rest := _conclusion(term)) is not None:
-        binders = " ".join(term[1 : len(term) - len(rest) - 1])
-        if term[0] != "∀":
+    for binders in _telescope(term)[0]:
+        if not binders:
             names.append("h")
-        elif binders.startswith(tuple("({[⦃")):
+        elif binders[0] not in OPENING:  # `∀ x ∈ s, ..` has a hypothesis too.
+            names += [binders[0], "h"]
+        else:
             depth, group = 0, []
-            for word in binders.split():
-                depth += (word in "([{⦃") - (word in ")]}⦄")
+            for word in binders:
+                depth += (word in OPENING) - (word in CLOSING)
                 group.append(word)
                 if not depth:
-                    named = group[1 : group.index(":")] if ":" in group else ["inst"]
-                    names += ["inst"] if group[0] == "[" else named
+                    names += group[1 : group.index(":")] if ":" in group and group[0] != "[" else ["inst"]
                     group = []
-        else:  # `∀ x ∈ s, ..` has a hypothesis too.
-            names += [term[1], "h"]
-        term = rest
     return tuple(name.rstrip("✝") for name in names)

@@ -129,9 +129,9 @@ class Outline:
     def _body(self, start: int, end: int) -> int:
         """The first `:=`, `where` or alternative that is not part of the statement's own `let` or `match`."""
         lets, matching = 0, False
-        for token in re.compile(r":=|(?<![\w.'])(?:(?:let|have)I?|match|fun|where)\b|\| (?=[^\n]*=>)").finditer(
-            self._flat, start, end
-        ):
+        for token in re.compile(
+            r":=|(?<![\w.'])(?:(?:let|have)I?|match|fun(?=\s*\|)|where)\b|\| (?=[^\n]*=>)"
+        ).finditer(self._flat, start, end):
             if token[0].startswith(("let", "have")):
                 lets += 1
             elif token[0] in ("match", "fun"):
