@@ -28,6 +28,8 @@ def test_goals_are_proved_by_one_warm_lean(prover):
     assert prover.prove_goal("∀ a b : Nat, a + b = b + a").status == "proved"
     lean = children() - others
     assert prover.prove_goal("∀ xs : List α, xs ++ [] = xs -- a remark").proof
+    printed = "case step\nα : Type\ninst✝ : BEq α\na b : α\nh :\n  a == b\n⊢ (a == b) = true"
+    assert prover.prove_goal(printed).status == "proved"
     false = prover.prove_goal("∀ n : Nat, n < 3")
     assert (false.status, false.false, false.proof) == ("open", True, None)
     assert children() - others == lean and len(lean) == 1

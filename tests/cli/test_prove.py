@@ -69,11 +69,13 @@ def test_a_goal(prove):
 def test_a_file_that_cannot_be_worked_on_does_not_stop_the_others(prove, write):
     write("A.lean", "import Not.Built\n" + TEXT)
     good = write("B.lean", "example : 1 = 1 := sorry\n")
+    write("Prose.lean", "Dear reader, sorry for the wait.\n")
     locked = write("C.lean", "example : 2 = 2 := sorry\n")
     locked.chmod(0o444)
     done = prove(".", "Gone.lean", "--write", "--json", "--exit-zero")
     assert done.exit_code == 2 and b"sorry" not in good.read_bytes() and b"sorry" in locked.read_bytes()
     errors = {error["file"]: error["message"] for error in json.loads(done.stdout)["errors"]}
+    assert "Lean 4" in errors["Prose.lean"]
     assert (
         "no such file" in errors["Gone.lean"] and "lake build" in errors["A.lean"] and "read-only" in errors["C.lean"]
     )
@@ -83,7 +85,7 @@ def test_a_hole_behind_an_error_is_not_passed_as_finished(prove, write):
     write("A.lean", "theorem a : (1 + := by\n  sorry\ntheorem b : 1 = 1 := by first | rfl | sorry\n")
     done = prove("--json")
     (hole,) = [hole for hole in json.loads(done.stdout)["holes"] if hole["status"] != "skipped"]
-    assert done.exit_code == 1 and hole["line"] == 2 and "error on line 1" in hole["reason"]
+    assert done.exit_code == 1 and hole["line"] == 2 and "line 1: unexpected" in hole["reason"]
 
 
 def test_without_lean_only_files_with_holes_to_fill_are_errors(prove, write, tmp_path):

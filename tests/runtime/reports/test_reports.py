@@ -1,11 +1,14 @@
 """Each form of report, on names and goals that try to be something else."""
 
 import html
+import json
 import os
 import re
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import unquote
 
+import jsonschema
 import pytest
 
 from wayfinder.records import Change, Problem, Report, Result
@@ -14,6 +17,7 @@ from wayfinder.runtime.reports.findings import finding
 from wayfinder.runtime.reports.patch import patch
 from wayfinder.runtime.reports.sarif import sarif
 
+SARIF_SCHEMA = os.environ.get("WAYFINDER_TEST_SARIF_SCHEMA")
 NASTY = "x\n\n::error::50% {0} </pre><img src=x> [a](b) \x1b[2J"
 NAME = "sub/a b,c:#ü.lean"
 PROVED = Result(NAME, 2, 4, 2, 9, "proved", NASTY, NASTY, proof="simp\n  rfl")
@@ -74,6 +78,12 @@ def test_sarif_has_the_proofs_as_fixes():
     assert change["replacements"] == [{"deletedRegion": region, "insertedContent": {"text": PROVED.proof}}]
     assert r"{{0}} </pre><img src=x> \[a\](b)" in run["results"][0]["message"]["text"]
     assert not run["invocations"][0]["executionSuccessful"]
+
+
+@pytest.mark.skipif(SARIF_SCHEMA is None, reason="WAYFINDER_TEST_SARIF_SCHEMA names OASIS's sarif-schema-2.1.0.json")
+@pytest.mark.parametrize("report", [REPORT, Report()])
+def test_sarif_is_valid(report):
+    jsonschema.validate(sarif(report), json.loads(Path(SARIF_SCHEMA).read_bytes()))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such file names")

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from wayfinder.records import Problem, Result, Status
-from wayfinder.runtime.backends.base import Hole, Position
+from wayfinder.runtime.backends.base import Hole, Message, Position
 from wayfinder.runtime.run.results import Attempt
-from wayfinder.runtime.run.work import FileWork
+from wayfinder.runtime.run.work import SKIP_COMMENT, FileWork
 
 OUT_OF_BUDGET = "the run's time ran out {}; --budget raises it"
 WORD_LENGTH = len("sorry")  # and of "admit"
@@ -47,8 +47,7 @@ def notes(work: FileWork) -> list[Problem]:
     if work.target.source.marked and work.holes:
         found.append("It starts with a byte-order mark, which `lean` refuses. Save it as UTF-8 without one.")
     if work.outline and (known := work.outline.elaboration.errors) and work.holes:
-        first = "line {}: {}".format(known[0].start.line, known[0].text.partition("\n")[0])
-        found.append(f"It already has {len(known)} error{'s' * (len(known) > 1)}; on {first}")
+        found.append(f"It already has {len(known)} error{'s' * (len(known) > 1)}; on {_briefly(known[0])}")
     return [Problem(work.target.name, note) for note in found]
 
 
@@ -66,25 +65,29 @@ def _why_open(work: FileWork, hole: Hole, attempt: Attempt) -> str:
 
 def _unseen(work: FileWork) -> list[Result]:
     """The words `sorry` and `admit` that Lean never came to. Leaving them out would pass the file as finished."""
+    if work.error and not work.outline:
+        return []
     target = work.target
     seen = {hole.start for hole in work.outline.elaboration.holes} if work.outline else set()
     found = []
-    for start in target.scan.words if work.outline or not work.error else ():
-        if start in seen:
-            continue
+    for start in (word for word in target.scan.words if word not in seen):
         around = target.scan.declaration_around(start)
-        if not work.outline:
-            reason = OUT_OF_BUDGET.format("before this file was loaded")
-        elif error := next(
-            (each for each in work.outline.elaboration.errors if around[0] <= each.start <= around[1]), None
-        ):
-            reason = "an error on line {} keeps Lean from it: {}".format(
-                error.start.line, error.text.partition("\n")[0]
-            )
-        else:
-            continue
-        if work.is_asked_for(start, around):
+        if (reason := _why_unseen(work, *around)) and work.is_asked_for(start, around):
             end = Position(start.line, start.column + WORD_LENGTH)
-            skipped = target.excluded or ("a comment excludes it" if target.scan.skips(start, around[0]) else None)
+            skipped = target.excluded or (SKIP_COMMENT if target.scan.skips(start, around[0]) else None)
             found.append(Result(target.name, *start, *end, "skipped" if skipped else "open", reason=skipped or reason))
     return found
+
+
+def _why_unseen(work: FileWork, first: Position, last: Position) -> str | None:
+    """None if the declaration between these has no error: then Lean knows best, and the word is no hole."""
+    if not work.outline:
+        return OUT_OF_BUDGET.format("before this file was loaded")
+    for error in work.outline.elaboration.errors:
+        if first <= error.start <= last:
+            return f"an error keeps Lean from it: {_briefly(error)}"
+    return None
+
+
+def _briefly(error: Message) -> str:
+    return "line {}: {}".format(error.start.line, error.text.partition("\n")[0])

@@ -100,7 +100,7 @@ def imports_digest(file: LeanFile, modules: Sequence[str]) -> str | None:
         return None
     else:
         paths = [path for module in modules if (path := find_module(module, file.search_path, ".olean"))]
-    return digest([(path.name, _stamp(path)) for path in paths])
+    return digest([(path.name, _stamp(path, by_lake=bool(file.setup))) for path in paths])
 
 
 def _paths(value: Any) -> Iterator[Path]:
@@ -111,11 +111,11 @@ def _paths(value: Any) -> Iterator[Path]:
             yield from _paths(item)
 
 
-def _stamp(path: Path) -> object:
+def _stamp(path: Path, by_lake: bool) -> object:
     """Lake's hash of the file, which survives a CI cache as times do not, or else its size and time."""
     try:
         status, hashed = path.stat(), path.with_name(f"{path.name}.hash")
-        return status.st_size, hashed.read_bytes() if hashed.exists() else status.st_mtime_ns
+        return status.st_size, hashed.read_bytes() if by_lake and hashed.exists() else status.st_mtime_ns
     except OSError:
         return None
 

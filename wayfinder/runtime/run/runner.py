@@ -77,11 +77,12 @@ class Runner:
         if across.is_needed and clock.left() > 0:
             with self._until(clock), tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
                 across.settle(self.desks[0], Path(scratch))
-        written = _write(works, across) if write else set()
+        files = [work for work in works if not work.target.goal_folder]
+        written = _write(files, across) if write else set()
 
         return Report(
             holes=tuple(result for work in works for result in outcome.results(work)),
-            changes=tuple(_change(work, work in written) for work in works if work.verdict.writable.proofs),
+            changes=tuple(_change(work, work in written) for work in files if work.verdict.writable.proofs),
             errors=(*problems, *(problem for work in works for problem in outcome.errors(work))),
             notes=tuple(note for work in works for note in outcome.notes(work)),
             seconds=time.monotonic() - clock.started,

@@ -94,7 +94,7 @@ def text_target(name: str, source: Source, settings: Settings, places: Iterable[
 
 def goal_target(goal: str, imports: Sequence[str], settings: Settings, folder: Path) -> Target:
     """A file that states the goal, and is elaborated as if it stood in `folder`."""
-    goal = goal.replace("\r\n", "\n").replace("\t", " ").strip().removeprefix("⊢")
+    goal = goal.replace("\r\n", "\n").replace("\t", " ").strip()
     if not 0 < len(goal) <= MAX_GOAL:
         raise WayfinderError(f"A goal must have from 1 to {MAX_GOAL:,} characters.")
     if Scan(goal).may_have_holes:
@@ -106,9 +106,19 @@ def goal_target(goal: str, imports: Sequence[str], settings: Settings, folder: P
     path = cache_folder("goals") / f"Goal{digest(header)}.lean"
     write_atomically(path, header.encode())  # Lake reads the imports from a file.
     # Without the option, a misspelt name would become a variable. The brackets keep the goal to one term.
-    text = f"{header}set_option relaxedAutoImplicit false\ntheorem wayfinder_goal : (\n{goal}\n) := by sorry\n"
+    text = f"{header}set_option relaxedAutoImplicit false\ntheorem wayfinder_goal {_signature(goal)} := by sorry\n"
     source = Source(path, text.encode(errors="replace"))
     return Target(GOAL_NAME, source, Scan(source.text), settings, goal_folder=folder)
+
+
+def _signature(goal: str) -> str:
+    """A goal may also be given as Lean prints it: a hypothesis on each line, and then `⊢` and the target."""
+    context, turnstile, target = f"\n{goal}".partition("\n⊢")
+    if not turnstile:
+        return f": (\n{goal}\n)"
+    lines = [line for line in re.split(r"\n(?=\S)", context) if line.strip() and not re.fullmatch(r"case \S+", line)]
+    binders = [f"[{line.partition(':')[2]}]" if line.startswith("inst✝") else f"({line})" for line in lines]
+    return f"{' '.join(binders)} : (\n{target}\n)"
 
 
 def _target(path: Path, settings: Settings, places: frozenset[Place], revision: Revision | None) -> Target | None:

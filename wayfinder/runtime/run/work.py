@@ -18,6 +18,7 @@ from wayfinder.runtime.verify import no_verdict
 
 REFUSALS = 4  # proofs of one hole that the second stage may refuse before the hole is given up
 SHORTEST_SEARCH = 0.05
+SKIP_COMMENT = "a comment excludes it"
 
 
 class FileWork:
@@ -49,6 +50,7 @@ class FileWork:
         outline = memory.outline() or desk.run(task, jobs.load)
         if target.goal_folder:
             _require_statement(outline.elaboration, text)
+        _require_lean(outline.elaboration)
         self.attempts = memory.attempts(outline)
         self.holes = [hole for hole in outline.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
         self.task, self.outline, self._memory = task, outline, memory
@@ -62,7 +64,7 @@ class FileWork:
     def skipped(self, hole: Hole) -> str | None:
         if hole in self.declined:
             return "you declined its proof"
-        return "a comment excludes it" if self.target.scan.skips(hole.start, hole.command[0]) else hole.skipped
+        return SKIP_COMMENT if self.target.scan.skips(hole.start, hole.command[0]) else hole.skipped
 
     def wanting(self, seconds: float) -> list[Hole]:
         """The holes that a search of this length might close."""
@@ -117,6 +119,15 @@ class FileWork:
     def save(self) -> None:
         if self._memory and self.outline:
             self._memory.save(self.outline, dict(self.attempts))
+
+
+def _require_lean(elaboration: Elaboration) -> None:
+    if elaboration.errors and not (elaboration.holes or elaboration.types):
+        first = elaboration.errors[0]
+        raise WayfinderError(
+            f"Lean finds no declaration in it that it can read: line {first.start.line}: {first.text}",
+            "Check that it is Lean 4, and mend that error.",
+        )
 
 
 def _require_statement(elaboration: Elaboration, text: str) -> None:
