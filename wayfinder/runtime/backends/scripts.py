@@ -44,13 +44,13 @@ class Stage:
         return self._script(state, [], tactic, ending, case)
 
     def witnessed(self, state: State, tactic: str, finishing: bool) -> Script:
-        """Needs no messages: if the tactic succeeds, the goals at its `last_line` are those it left, then one of ours.
+        """Needs no messages: if the tactic succeeds, the goals at its `last_line` are one of ours, then those it left.
 
         Inside `first`, an error is not recovered from. A tactic that must finish is left to recover, since its
         success is confirmed from the messages, and they then point at the premise that is to blame.
         """
         lead = [f"refine @Function.const _ True ?_ ?{WITNESS}", *(["focus"] if finishing else ["first", "| focus"])]
-        ending = ["    done" if finishing else "| fail", "skip", "skip"]
+        ending = ["    done" if finishing else "| fail", "rotate_right", "skip"]
         return self._script(state, lead, tactic, ending, None, inset=4)
 
     def _script(

@@ -55,8 +55,8 @@ class Trials:
         return Tried(left) if left else _judged(script, tactic, self._document.messages(LOAD_LIMIT))
 
     def _left(self, script: Script, seconds: float) -> list[str] | None:
-        *left, last = self._document.goals(script.last_line, seconds) or [""]
-        return [split_goals(goal)[0] for goal in left] if last.startswith(f"case {WITNESS}") else None
+        first, *left = self._document.goals(script.last_line, seconds) or [""]
+        return [split_goals(goal)[0] for goal in left] if first.startswith(f"case {WITNESS}") else None
 
     def _traced(self, state: State, tactic: str, seconds: float, finishing: bool) -> Tried:
         """The slower way, for a hole with several goals, or goals that share a metavariable."""
