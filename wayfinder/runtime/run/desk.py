@@ -80,7 +80,7 @@ def load(file: OpenFile) -> Outline:
 
 def search(file: OpenFile, hole: Hole, seconds: float, rejected: Collection[str]) -> "Finding":
     if hole not in file.holes:
-        raise WayfinderError(f"Lean read line {hole.start.line} differently the second time.", "Try --no-cache.")
+        raise WayfinderError(f"Lean read line {hole.start.line} differently the second time.", "Run Wayfinder again.")
     return file.searcher.prove(hole, seconds, rejected)
 
 

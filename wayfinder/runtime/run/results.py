@@ -65,12 +65,13 @@ class Memory:
         stored = self._entry["attempts"] if self._entry and self._entry["imports"] == outline.imports else {}
         return {hole: Attempt(**stored[key]) for hole, key in self._keys(outline) if key in stored}
 
-    def save(self, outline: Outline, attempts: Mapping[Hole, Attempt]) -> None:
+    def save(self, outline: Outline, attempts: Mapping[Hole, Attempt], reload: bool) -> None:
+        """With `reload`, the next run takes the attempts, but asks Lean about the file again."""
         if outline.imports is None:
             return
         found = outline.elaboration
         entry = {
-            "text": digest(self._text),
+            "text": None if reload else digest(self._text),
             "imports": outline.imports,
             "seconds": outline.seconds,
             "elaboration": {

@@ -118,7 +118,7 @@ class FileWork:
 
     def save(self) -> None:
         if self._memory and self.outline:
-            self._memory.save(self.outline, dict(self.attempts))
+            self._memory.save(self.outline, dict(self.attempts), reload=bool(self.error))
 
 
 def _require_lean(elaboration: Elaboration) -> None:
