@@ -188,6 +188,11 @@ def test_publishing_from_a_trial_merge_is_refused_with_the_remedy(run_action, pr
     assert result.failed and "pull_request.head.sha" in result.log
 
 
+def test_a_revision_that_the_clone_lacks_is_explained_and_the_job_passes(run_action):
+    result = run_action(changed="v1.0")
+    assert not result.failed and "shallow clone" in result.log and "::warning::" in result.log
+
+
 def test_the_lines_of_a_diff():
     assert lines_in("@@ -1 +1 @@\n-a\n+b\n@@ -9,2 +9,3 @@ x\n a\n+@@ -1 +50 @@\n@@ -20,2 +21,0 @@") == {1, 9, 10, 11}
 

@@ -59,6 +59,7 @@ theorem in_a_sketch (a b : Nat) (h : a < b) : a ≠ b := by
   have far : f a = b := sorry
   have near : a + 1 ≤ b := by ⟦exact h⟧ -- rests on 46
   omega
+theorem in_a_pair (n : Nat) : f 1 = 0 ∧ n = n := ⟨sorry, ⟦rfl⟧⟩ -- rests on
 macro "claim " t:term " by_proof " p:term : command => `(example : $t := $p)
 theorem innocent : True := trivial
 claim f 0 = 1 by_proof ⟦open_lemma⟧ -- rests on ?

@@ -180,5 +180,7 @@ def test_outgrowing_the_memory_limit_is_named_and_leaves_no_process(toolchain, w
     settings = Settings(memory=300)
     backend = Worker(lean_file(write("A.lean", ""), settings), settings)
     with pytest.raises(WayfinderError, match="memory limit of 300 MB"):
-        backend.load("#eval show IO _ from do\n  let r ← IO.mkRef (Array.range 80000000)\n  IO.sleep 60000\n  r.swap #[]\n")
+        backend.load(
+            "#eval show IO _ from do\n  let r ← IO.mkRef (Array.range 80000000)\n  IO.sleep 60000\n  r.swap #[]\n"
+        )
     assert set(psutil.Process().children(recursive=True)) <= before

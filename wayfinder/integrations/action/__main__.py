@@ -2,14 +2,21 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 from wayfinder.errors import WayfinderError
 from wayfinder.integrations.action import commit
-from wayfinder.integrations.action.job import Job, base_revision, given, read_job, require_own_commit, scratch
+from wayfinder.integrations.action.job import (
+    Job,
+    base_revision,
+    given,
+    given_words,
+    read_job,
+    require_own_commit,
+    scratch,
+)
 from wayfinder.integrations.action.suggest import suggest
 from wayfinder.records import Result
 from wayfinder.runtime.reports.github import escaped
@@ -34,10 +41,11 @@ def prove(job: Job) -> None:
         "--no-write",
         *(f"--{key}={value}" for key, value in options.items() if value),
     ]
-    command = [sys.executable, "-P", "-m", "wayfinder", "prove", *arguments, "--", *shlex.split(given("paths"))]
+    command = [sys.executable, "-P", "-m", "wayfinder", "prove", *arguments, "--", *given_words("paths")]
     done = subprocess.run(command, stdout=subprocess.PIPE)
     if not done.stdout:
-        raise WayfinderError("Wayfinder could not run: the log has the reason.")
+        _announce("warning", "Wayfinder could not run: the log has the reason.")
+        return
     files["json"].write_bytes(done.stdout)
     report = json.loads(done.stdout)
     if errors := report["errors"]:

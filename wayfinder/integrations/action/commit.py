@@ -2,13 +2,12 @@
 
 import base64
 import os
-import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from wayfinder.errors import WayfinderError
-from wayfinder.integrations.action.job import Job, given
+from wayfinder.integrations.action.job import Job, given, given_words
 from wayfinder.integrations.git import git, has_changed
 from wayfinder.records import Result
 from wayfinder.runtime.lake import open_workspace
@@ -44,7 +43,7 @@ def write_what_builds(proved: Sequence[Result]) -> list[Result]:
 
     def builds() -> bool:
         workspaces = (open_workspace(root, project_toolchain(root, False), False) for root in sorted(projects))
-        return all(each.lake("build", *shlex.split(given("build-args"))).returncode == 0 for each in workspaces)
+        return all(each.lake("build", *given_words("build-args")).returncode == 0 for each in workspaces)
 
     def sift(kept: list[Result], group: list[Result]) -> list[Result]:
         """`kept` builds, and with the whole of `group` it does not."""

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,13 @@ class Job:
 def given(name: str) -> str:
     """One of the Action's inputs."""
     return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def given_words(name: str) -> list[str]:
+    try:
+        return shlex.split(given(name))
+    except ValueError as error:
+        raise WayfinderError(f"`{name}` cannot be split into words: {error}.") from error
 
 
 def scratch(name: str) -> Path:

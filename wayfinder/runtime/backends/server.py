@@ -53,10 +53,16 @@ class Server:
         earlier, self._outline, self._trials = self._outline, Outline(text), None
         if earlier.text[: earlier.header_end] != text[: self._outline.header_end]:
             self.close()
-        with ThreadPoolExecutor(1) as pool:
-            plain = pool.submit(check, self._file, text, (), self._settings.memory, LOAD_LIMIT)
-            found = find_holes(self._outline, self._elaborate, self.needs_explicit_goals)
-            elaboration = plain.result()
+        try:
+            with ThreadPoolExecutor(1) as pool:
+                plain = pool.submit(check, self._file, text, (), self._settings.memory, LOAD_LIMIT)
+                found = find_holes(self._outline, self._elaborate, self.needs_explicit_goals)
+                elaboration = plain.result()
+            if found and not any(each.goals for each in found):
+                self._require_imports()
+        except BaseException:
+            self.close()
+            raise
         self._load_seconds = time.monotonic() - started
         holes = []
         for each in found:
@@ -169,6 +175,12 @@ class Server:
         except ProcessDied as death:
             self.close()
             raise WayfinderError(f"{self._file.path}: {death}") from None
+
+    def _require_imports(self) -> None:
+        """A server that cannot load the imports would seem to have found that no goal reaches any hole."""
+        said = self._elaborate(f"{self._outline.text[: self._outline.header_end]}\n#check Prop")
+        if error := next((each for each in said if each.severity == "error"), None):
+            raise WayfinderError(f"{self._file.path}: Lean's language server cannot load its imports: {error.text}")
 
     def _imports(self) -> tuple[str, ...]:
         folders = [*self._file.source_path, self._file.toolchain.root / "src" / "lean"]

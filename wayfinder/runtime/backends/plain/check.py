@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.backends.base import Elaboration, Message, Position, Reliance
+from wayfinder.runtime.backends.plain import tether
 from wayfinder.runtime.backends.plain.holes import unexamined
 from wayfinder.runtime.backends.plain.outline import Outline
 from wayfinder.runtime.backends.plain.reliance import PRINT_AXIOMS, Questions, axioms_in, is_plain, trace
@@ -78,12 +80,14 @@ def check(
 def elaborate(file: LeanFile, text: str, megabytes: int, seconds: float) -> list[Said]:
     """All that `lean` says of a text that stands in for the file."""
     with tempfile.TemporaryDirectory() as scratch:
-        command: list[str | Path] = [file.toolchain.program("lean"), "--json", "--stdin", *_setup(file, Path(scratch))]
-        lean = Process([*command, file.path], file.root, file.toolchain.environment(file.search_path), megabytes)
+        (source := Path(scratch, "source")).write_bytes(text.encode(errors="replace"))
+        # The path is for `include_str`. Some of our questions are guesses, so their errors must not use up a limit.
+        options = ["--json", "-Dweak.maxErrors=0", *_setup(file, Path(scratch)), "--stdin", file.path]
+        command = [sys.executable, "-I", "-S", tether.__file__, source, file.toolchain.program("lean"), *options]
+        environment = file.toolchain.environment(file.search_path)
+        lean = Process([str(part) for part in command], file.root, environment, megabytes)
         deadline, messages = time.monotonic() + seconds, []
         try:
-            lean.send(text.encode(errors="replace"))
-            lean.close_input()
             while True:
                 if (line := lean.receive(deadline)).startswith(b"{"):
                     said = json.loads(line.decode(errors="replace"))

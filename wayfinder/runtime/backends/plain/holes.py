@@ -20,11 +20,11 @@ PROBE = """
  focus
   trace_state
   set_option pp.fieldNotation false in trace_state
-  set_option pp.explicit true in set_option pp.proofs true in set_option pp.deepTerms true in \
-set_option pp.funBinderTypes true in set_option pp.letVarTypes true in {exact}
-  first | (refine @id (_ : Prop) ?_) | trace "data"
+  {explicit}
+  try (refine @id (_ : Prop) ?_; trace "proposition")
   sorry)"""
-ALL_GOALS, GOALS, CONSTANTS, EXPLICIT, DATA = 1, 3, 4, 5, 6
+ALL_GOALS, GOALS, CONSTANTS, EXPLICIT, PROPOSITION = LINES = 1, 3, 4, 5, 6
+EXPLICIT_OPTIONS = ("explicit", "proofs", "deepTerms", "funBinderTypes", "letVarTypes")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def find_holes(outline: Outline, elaborate: Callable[[str], list[Said]], explici
     lines = Lines(outline.text)
     kinds = {span: _guess_kind(outline, span) for span in outline.holes}
     found = {span: Found(unexamined(outline, lines, span)) for span in outline.holes}
-    probe = PROBE.format(exact="trace_state" if explicit else "skip")
+    options = "".join(f"set_option pp.{option} true in " for option in EXPLICIT_OPTIONS)
+    probe = PROBE.format(explicit=f"try ({options}trace_state)" if explicit else "skip")
     waiting, flipped = list(outline.holes), set()
     while waiting:
         probes = {span: Splice(*span, opening(kinds[span]) + probe) for span in waiting}
@@ -52,7 +53,7 @@ def find_holes(outline: Outline, elaborate: Callable[[str], list[Said]], explici
         for span, splice in probes.items():
             line = copy.first_line(splice)
             if line + GOALS in answers:
-                said = {place: answers.get(line + place, "") for place in (ALL_GOALS, GOALS, CONSTANTS, EXPLICIT, DATA)}
+                said = {place: answers.get(line + place, "") for place in LINES}
                 found[span] = _examined(replace(found[span].hole, kind=kinds[span]), said)
                 waiting.remove(span)
             else:
@@ -101,7 +102,7 @@ def unexamined(outline: Outline, lines: Lines, span: Span) -> Hole:
 def _examined(hole: Hole, said: dict[int, str]) -> Found:
     goals = split_goals(said[GOALS])
     skipped = hole.skipped
-    if not skipped and said[DATA]:
+    if not skipped and len(said[PROPOSITION].split()) != len(goals):
         skipped = "its type is not a proposition"
     elif not skipped and any(re.search(r"(?<![\w.'])sorry\b", goal) for goal in goals):
         skipped = "its goal contains another hole or an error"

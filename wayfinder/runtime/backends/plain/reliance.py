@@ -16,6 +16,7 @@ from wayfinder.runtime.source import Lines
 STANDARD = frozenset({"propext", "Classical.choice", "Quot.sound"})
 PRINT_AXIOMS = "set_option pp.fullNames true in set_option pp.privateNames true in #print axioms "
 UNCHECKED = "a command whose axioms Lean cannot print"
+MARK = re.compile(r"wayfinder_(hole|fill)_\d+")
 BRANCH = re.compile(r"[·.|] |(?:case|next|_)\s")
 
 Span = tuple[int, int]
@@ -102,7 +103,7 @@ def trace(outline: Outline, fills: Collection[Span], elaborate: Callable[[str], 
         failed = any(error is not None and command.start <= error <= command.end for error in errors)
         if not used:
             return Reliance(names=frozenset({command.name if failed and command.name else UNCHECKED}))
-        names = {_as_written(name) for name in used - {"sorryAx"} if not name.startswith("wayfinder_")}
+        names = {_as_written(name) for name in used - {"sorryAx"} if not MARK.fullmatch(name)}
         if "sorryAx" in used:
             culprits = {name for name in _mentioned(outline, fill) if "sorryAx" in axioms_of(name)}
             names |= culprits or {command.name if failed and command.name else "sorryAx"}
@@ -121,7 +122,7 @@ def _parts(outline: Outline, command: Command, name: str | None) -> list[str]:
     words = re.findall(rf"(?:^|\brec|;|\])\s*({NAME})", "".join(local), re.M)
     return [
         f"_root_.{name}",
-        *(f"_root_.{name}.{word}" for word in dict.fromkeys(words) if "_" in word or word != "by"),
+        *(f"_root_.{name}.{word}" for word in dict.fromkeys(words)),
     ]
 
 
@@ -152,7 +153,7 @@ def _may_feed(outline: Outline, command: Command, hole: Span, fill: Span) -> boo
         return True
     if _defers_a_proof(code[command.body : fill[0]]):
         return True
-    if hole[0] > fill[0]:
+    if hole[0] > fill[0] or not re.search(r"\b(by|have|let|match|if|do|fun)I?\b|λ", code[command.body : hole[0]]):
         return False
     start = _statement_around(code, hole[0], fill[0])
     return start is None or not BRANCH.match(code, start)
