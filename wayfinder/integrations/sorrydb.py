@@ -17,7 +17,7 @@ from wayfinder.runtime.run.targets import text_target
 from wayfinder.runtime.source import Source
 from wayfinder.settings import Settings, load_settings
 
-FIELDS = {
+FIELDS: dict[str, dict[str, type]] = {
     "repo": dict.fromkeys(("remote", "commit"), str),
     "location": {"path": str, **dict.fromkeys(("start_line", "start_column", "end_line", "end_column"), int)},
 }

@@ -84,6 +84,12 @@ def test_only_a_closed_goal_waits_for_the_server_s_report(loaded, monkeypatch):
     assert [state.goals[0].case for state in backend.run(root, "constructor", PATIENCE).states] == ["left", "right"]
 
 
+def test_a_tactic_that_cites_an_open_hole_says_so(loaded):
+    backend, holes, _ = loaded
+    outcome = backend.run(backend.states(holes["twice"])[0], "have := term n", PATIENCE)
+    assert outcome.reliance.holes == {holes["term"].start}
+
+
 def test_an_error_points_into_the_tactic(loaded):
     backend, holes, _ = loaded
     tactic = "skip\nhave 𝔥 := n; simp [no_such_lemma]"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.backends.base import Elaboration, Hole, Outcome, Position, State
+from wayfinder.runtime.backends.base import Elaboration, Hole, Outcome, Position, Reliance, State
 from wayfinder.runtime.backends.lsp import Document, OutOfTime
 from wayfinder.runtime.backends.plain.check import check
 from wayfinder.runtime.backends.plain.goals import (
@@ -125,7 +125,18 @@ class Server:
     def _outcome(self, state: State, tactic: str, seconds: float, left: Sequence[str], warned: bool) -> Outcome:
         coupled = len(left) > 1 and any(map(has_metavariable, left))
         goals = [read_goal(goal, self._constants) for goal in left]
-        return Outcome(seconds, state.after(tactic, goals, coupled), warned=warned)
+        reliance = self._cited(state.hole, tactic)
+        return Outcome(seconds, state.after(tactic, goals, coupled), reliance=reliance, warned=warned)
+
+    def _cited(self, hole: Hole, tactic: str) -> Reliance:
+        """The file's holes and axioms that a tactic names. This lets the search look on; the final check decides."""
+        endings = tuple(f".{name}" for name in re.findall(NAME, tactic))
+        holes = (other for other in self._found if other.declaration and other.command < hole.command)
+        axioms = (each.name for each in self._outline.commands if each.keyword == "axiom" and each.name)
+        return Reliance(
+            frozenset(other.start for other in holes if f".{other.declaration}".endswith(endings)),
+            frozenset(name for name in axioms if f".{name}".endswith(endings)),
+        )
 
     def _enter(self, hole: Hole) -> Stage:
         """Brings the document to a hole. No hole is charged for this, which is loading."""

@@ -7,7 +7,7 @@ from typing import Literal
 
 from wayfinder.runtime.backends.base import Hole
 from wayfinder.runtime.backends.plain.goals import has_metavariable, split_goals, without_case
-from wayfinder.runtime.backends.plain.outline import Outline
+from wayfinder.runtime.backends.plain.outline import Command, Outline
 from wayfinder.runtime.backends.plain.rewrite import Rewrite, Said, Splice, by_line
 from wayfinder.runtime.source import Lines
 
@@ -49,7 +49,8 @@ def find_holes(outline: Outline, elaborate: Callable[[str], list[Said]], explici
         assert last
         copy = Rewrite(outline.text[: last.block[1]], [*probes.values(), *blanks(outline, last.block[0], waiting)])
         answers = by_line(elaborate(copy.text))
-        suspects = {}  # An error hides the probes after it, so only the first silent one of a command is suspected.
+        # An error hides the probes after it, so only the first silent one of a command is suspected.
+        suspects: dict[Command | None, Span] = {}
         for span, splice in probes.items():
             line = copy.first_line(splice)
             if line + GOALS in answers:
