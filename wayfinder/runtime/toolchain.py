@@ -143,5 +143,9 @@ def _output(command: Sequence[str | Path], folder: Path, variables: Mapping[str,
     environment = {**os.environ, **(variables or {})}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
-        raise NoLean(f"`{' '.join(map(str, command))}` failed: {done.stderr.strip()}")
+        starved = re.search("create thread|map segment|out of memory|bad_alloc", done.stderr)
+        remedy = (
+            "Lean reserves up to 12 GB of address space: lift any `ulimit -v`, or free memory." if starved else None
+        )
+        raise NoLean(f"`{' '.join(map(str, command))}` failed: {done.stderr.strip()}", remedy)
     return done.stdout.strip()
