@@ -43,7 +43,7 @@ partial def usedBy (env : Environment) (proof : Expr) : StateM (NameSet × Array
     if Meta.isEqnReservedNameSuffix last || last == "eq_def" then
       let definition := privateToUserName name.getPrefix
       modify fun (seen, found) => (seen, found.push definition)
-    else if last.startsWith "_simp_" || last.startsWith "_proof_" then
+    else if ["_simp_", "_proof_", "_unary", "_mutual", "_f"].any (last.startsWith ·) then
       if let some helper := env.find? name >>= (·.value? (allowOpaque := true)) then
         unless helper.getUsedConstants.any (`Lean.Omega).isPrefixOf do usedBy env helper
     else if isTheorem env name && !last.startsWith "inst" && last != "congr_simp" then

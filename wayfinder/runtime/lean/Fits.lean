@@ -46,40 +46,91 @@ def sitesOf (target : Expr) : MetaM Sites := do
     if !entry.isImplementationDetail && !entry.binderInfo.isInstImplicit && (← isProp entry.type) then
       let name := entry.userName.eraseMacroScopes.toString ++ if entry.userName.hasMacroScopes then "✝" else ""
       hypotheses := hypotheses.push (name, (← instantiateMVars entry.type).cleanupAnnotations)
+  -- Each lemma meets each hypothesis, so of very many only the latest are kept.
+  hypotheses := hypotheses.extract (hypotheses.size - 40)
   let all : StateRefT Sites MetaM Unit := do
     gather target .target
     for (name, type) in hypotheses.reverse do gather type (.hypothesis name)
   return (← all.run { target := ← whnfR target, hypotheses }).2
 
-def sameHead (a b : Expr) : Bool := a.getAppFn.isConst && keyOf a == keyOf b
+/-- `n + 1`, `n.succ` and numerals unify with each other, whatever their heads. -/
+def isNumeric (name : Name) : Bool := [``Nat.succ, ``Nat.zero, ``OfNat.ofNat, ``HAdd.hAdd].contains name
 
-/-- A lemma with a metavariable for each argument. -/
-structure Instance where
-  classes : Array Expr
-  conditions : Array Expr
+/-- A quick way to see that two terms cannot unify. The pattern's loose variables match anything. -/
+partial def clash (pattern term : Expr) : MetaM Bool := do
+  let some head := pattern.getAppFn.constName? | return false
+  let some declared := (← getEnv).findConstVal? head | return false
+  if (← isReducible head) || Features.isProposition (← getEnv) [] declared.type then return false
+  if let .fvar id := term then return !(← id.isLetVar)
+  let some other := term.getAppFn.constName? | return false
+  if head != other then return !(isNumeric head && isNumeric other) && !(← isReducible other)
+  if pattern.getAppNumArgs != term.getAppNumArgs then return false
+  let mut signature := declared.type
+  for mine in pattern.getAppArgs, theirs in term.getAppArgs do
+    let .forallE _ _ rest binder := signature | break
+    if !binder.isInstImplicit && (← clash mine theirs) then return true
+    signature := rest
+  return false
+
+/-- A lemma's binders' types and its conclusion: with loose variables, or with a metavariable for each. -/
+structure Shape where
+  binders : Array Expr := #[]
   conclusion : Expr
 
-def instantiate (name : Name) : MetaM Instance := do
-  let (arguments, binders, conclusion) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels name))
-  let mut result : Instance := { classes := #[], conditions := #[], conclusion := conclusion.cleanupAnnotations }
-  for argument in arguments, binder in binders do
-    if binder.isInstImplicit then result := { result with classes := result.classes.push argument }
-    else if ← isProof argument then result := { result with conditions := result.conditions.push argument }
-  return result
+def shapeOf (type : Expr) (binders : Array Expr := #[]) : Shape :=
+  match type with
+  | .forallE _ binder body _ => shapeOf body (binders.push binder)
+  | _ => { binders, conclusion := type }
 
-/-- If `pattern` unifies with `term`, how many of the lemma's conditions, and `also`, no hypothesis settles. -/
-def unify (sites : Sites) (lemma : Instance) (pattern term : Expr) (also : Option Expr := none) :
-    MetaM (Option Nat) := do
-  unless sameHead pattern term do return none
-  withoutModifyingMCtx do
-    unless ← isDefEq pattern term do return none
-    for argument in lemma.classes do
-      unless ← argument.mvarId!.isAssigned do
-        if (← trySynthInstance (← inferType argument)) matches .none then return none
-    let wanted ← (← lemma.conditions.filterM (not <$> ·.mvarId!.isAssigned)).mapM inferType
-    let unsettled ← (also.toArray ++ wanted).filterM fun type =>
-      return !(← sites.hypotheses.anyM fun (_, known) => isDefEq type known)
-    return some unsettled.size
+inductive Use
+  | closing (how : String)
+  | rewriting (back : Bool) (place : Place)
+  | forward (hypothesis : String)
+  deriving BEq
+
+/-- One way in which a lemma might be used, if a pattern of it unifies with a term of the goal. -/
+structure Attempt where
+  use : Use
+  pattern : Shape → Expr
+  term : Expr
+  /-- What is left to prove, besides the lemma's conditions. -/
+  also : Shape → Option Expr := fun _ => none
+
+def attempts (sites : Sites) (shape : Shape) : Array Attempt := Id.run do
+  let whole (shape : Shape) := shape.conclusion.cleanupAnnotations
+  let lhs shape := (whole shape).appFn!.appArg!
+  let rhs shape := (whole shape).appArg!
+  let (isIff, isEq) := ((whole shape).isAppOfArity ``Iff 2, (whole shape).isAppOfArity ``Eq 3)
+  let closing how pattern (also := fun _ => none) : Attempt := { use := .closing how, pattern, term := sites.target, also }
+  let mut all := #[closing "apply" whole]
+  if isIff then all := all ++ #[closing "mpr" lhs (some <| rhs ·), closing "mp" rhs (some <| lhs ·)]
+  if isIff || isEq || (whole shape).isAppOfArity ``Ne 3 then
+    all := all.push <| closing "symm" fun shape => mkApp2 (whole shape).appFn!.appFn! (rhs shape) (lhs shape)
+  let atom shape := (whole shape).not?.getD (whole shape)
+  for (back, pattern) in if isIff || isEq then [(false, lhs), (true, rhs)] else [(false, atom)] do
+    for (term, place) in ((keyOf (pattern shape)).bind sites.subterms.get?).getD #[] |>.take 12 do
+      all := all.push { use := .rewriting back place, pattern, term }
+  for index in [0:shape.binders.size] do
+    let pattern (shape : Shape) := shape.binders[index]!.cleanupAnnotations
+    for (name, term) in sites.hypotheses do
+      if (keyOf term).isSome && keyOf term == keyOf (pattern shape) then
+        all := all.push { use := .forward name, pattern, term }
+  return all
+
+/-- If the attempt unifies, whether the hypotheses settle all that it leaves. -/
+def unify (sites : Sites) (arguments : Array (Expr × BinderInfo)) (shape : Shape) (attempt : Attempt) :
+    MetaM (Option Bool) := withoutModifyingMCtx do
+  let pattern ← if attempt.use matches .closing _ then whnfR (attempt.pattern shape) else pure (attempt.pattern shape)
+  unless pattern.getAppFn.isConst && keyOf pattern == keyOf attempt.term do return none
+  unless ← isDefEq pattern attempt.term do return none
+  let mut wanted := (attempt.also shape).toArray
+  for (argument, binder) in arguments do
+    if ← argument.mvarId!.isAssigned then continue
+    let type ← inferType argument
+    if binder.isInstImplicit then
+      if (← trySynthInstance type) matches .none then return none
+    else if ← isProp type then wanted := wanted.push type
+  some <$> wanted.allM fun type => sites.hypotheses.anyM fun (_, known) => isDefEq type known
 
 structure Fit where
   fits : Array String := #[]
@@ -93,54 +144,39 @@ structure Fit where
   ready : Bool := false
   deriving ToJson
 
-def add (list : Array String) (item : String) : Array String := if list.contains item then list else list.push item
+def Fit.add (fit : Fit) (use : Use) (equation settled : Bool) : Fit :=
+  match use with
+  | .forward name => { fit with forward := fit.forward.push name }
+  | .closing how =>
+    let exact := if settled && !fit.fits.contains "exact" then #["exact"] else #[]
+    { fit with fits := fit.fits.push how ++ exact, ready := fit.ready || settled }
+  | .rewriting true place =>
+    { fit with occursBack := true, fits := if place == .target then fit.fits.push "rw_back" else fit.fits }
+  | .rewriting false place =>
+    let fit := { fit with occurs := true, ready := fit.ready || settled }
+    match equation, place with
+    | true, .target => { fit with fits := fit.fits.push "rw" }
+    | true, .hypothesis name => { fit with rewrites := fit.rewrites.push name }
+    | _, _ => fit
 
-def closing (sites : Sites) (lemma : Instance) : StateRefT Fit MetaM Unit := do
-  let attempt (how : String) (pattern : Expr) (also : Option Expr) : StateRefT Fit MetaM Unit := do
-    let some unsettled ← unify sites lemma (← whnfR pattern) sites.target also | return
-    modify fun fit => { fit with fits := fit.fits.push how, ready := fit.ready || unsettled == 0 }
-    if unsettled == 0 then modify fun fit => { fit with fits := add fit.fits "exact" }
-  attempt "apply" lemma.conclusion none
-  if let some (lhs, rhs) := lemma.conclusion.iff? then
-    attempt "mpr" lhs rhs
-    attempt "mp" rhs lhs
-  if let .app (.app relation lhs) rhs := lemma.conclusion then
-    if [``Eq, ``Iff, ``Ne].any relation.isAppOf then attempt "symm" (mkApp2 relation rhs lhs) none
-
-def rewriting (sites : Sites) (lemma : Instance) : StateRefT Fit MetaM Unit := do
-  let sides := lemma.conclusion.iff? <|> lemma.conclusion.eq?.map (·.2)
-  let patterns := match sides with
-    | some (lhs, rhs) => [("rw", lhs), ("rw_back", rhs)]
-    | none => [("rw", lemma.conclusion.not?.getD lemma.conclusion)]
-  for (how, pattern) in patterns do
-    let some key := keyOf pattern | continue
-    let mut found : Array Place := #[]
-    for (term, place) in (sites.subterms.getD key #[]).take 12 do
-      if found.contains place then continue
-      let some unsettled ← unify sites lemma pattern term | continue
-      found := found.push place
-      modify fun fit =>
-        if how == "rw" then { fit with occurs := true, ready := fit.ready || unsettled == 0 }
-        else { fit with occursBack := true }
-      if sides.isSome then
-        match place with
-        | .target => modify fun fit => { fit with fits := fit.fits.push how }
-        | .hypothesis name => if how == "rw" then modify fun fit => { fit with rewrites := add fit.rewrites name }
-        | .bound => pure ()
-
-def forwards (sites : Sites) (lemma : Instance) : StateRefT Fit MetaM Unit := do
-  for condition in lemma.conditions do
-    let pattern := (← inferType condition).cleanupAnnotations
-    for (name, type) in sites.hypotheses do
-      if (← unify sites lemma pattern type).isSome then
-        modify fun fit => { fit with forward := add fit.forward name }
+def fitOrThrow (sites : Sites) (name : Name) : MetaM Fit := do
+  let loose := shapeOf (← getConstVal name).type
+  let hopeful ← (attempts sites loose).filterM fun attempt => not <$> clash (attempt.pattern loose) attempt.term
+  if hopeful.isEmpty then return {}
+  let type ← inferType (← mkConstWithFreshMVarLevels name)
+  let (arguments, binders, conclusion) ← forallMetaBoundedTelescope type loose.binders.size
+  let shape : Shape := { binders := ← arguments.mapM inferType, conclusion }
+  let equation := [``Eq, ``Iff].any conclusion.cleanupAnnotations.isAppOf
+  let mut (fit, found) := (({} : Fit), (#[] : Array Use))
+  for attempt in hopeful do
+    if found.contains attempt.use then continue
+    if let some settled ← unify sites (arguments.zip binders) shape attempt then
+      (fit, found) := (fit.add attempt.use equation settled, found.push attempt.use)
+  return fit
 
 /-- Every way in which the theorem fits. One that is slow to unify fits in no way. -/
 def fit (sites : Sites) (name : Name) : MetaM Fit :=
-  withTheReader Core.Context ({ · with maxHeartbeats := 100 * 1000 }) <| withCurrHeartbeats do
-    let all : MetaM Fit := withNewMCtxDepth <| withReducible do
-      let lemma ← instantiate name
-      return (← (do closing sites lemma; rewriting sites lemma; forwards sites lemma).run {}).2
-    tryCatchRuntimeEx all fun _ => pure {}
+  withTheReader Core.Context ({ · with maxHeartbeats := 100 * 1000 }) <| withCurrHeartbeats <|
+    tryCatchRuntimeEx (withNewMCtxDepth <| withReducible <| fitOrThrow sites name) fun _ => pure {}
 
 end Wayfinder.Fits

@@ -58,8 +58,7 @@ def resolves (written : String) : MetaM Bool := do
 
 def statement (name : Name) : MetaM (Option Json) := do
   let type := (← getConstVal name).type
-  withLCtx {} #[] <| forallTelescope type fun _ conclusion => do
-    return some (toString (← ppGoal (← mkFreshExprMVar conclusion).mvarId!))
+  return some (toString (← withLCtx {} #[] (ppExpr type)))
 
 end Questions
 
