@@ -49,7 +49,7 @@ WITH RECURSIVE lists (shelf, list, sizes, keys, places) AS (
 ), sized AS (
     SELECT shelf, list, name.key AS position, name.value AS entity_id,
         ifnull(unicode(CAST(substr(sizes, name.key + 1, 1) AS TEXT)), 0) AS size
-    FROM lists JOIN shelves ON id = shelf, json_each(names) AS name
+    FROM lists JOIN shelves ON shelves.id = shelf, json_each(names) AS name
 ), placed AS (
     SELECT *, sum(size) OVER (PARTITION BY list, shelf ORDER BY position) - size AS start FROM sized
 ), cut AS MATERIALIZED (
