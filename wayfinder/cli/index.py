@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from wayfinder.cli.progress import ProgressBar
 from wayfinder.errors import WayfinderError
 
 
@@ -22,22 +23,17 @@ def command(folder: Path, offline: bool, as_json: bool) -> None:
 
     `prove` does the same for a few seconds with each file's imports, so this is needed only for a large library.
     """
-    from rich import console, progress
-
     from wayfinder.runtime.premises.indexer import Folders, modules_in
     from wayfinder.runtime.premises.library import Library
 
     started, folders = time.monotonic(), Folders.of_project(folder.resolve(), offline)
-    modules = [*dict.fromkeys(each for root in (*folders.compiled, folders.builtin) for each in modules_in(root))]
+    modules = folders.modules()
     sizes: list[int] = []
-    terminal = console.Console(stderr=True)
-    bar = progress.Progress(console=terminal, transient=True, disable=not terminal.is_terminal)
-    with closing(Library(folders)) as library, bar:
-        task = bar.add_task("Indexing", total=None)
+    with closing(Library(folders)) as library, ProgressBar("Indexing") as bar:
 
         def advance(declarations: int, total: int) -> None:
             sizes.append(declarations)
-            bar.update(task, completed=len(sizes), total=total)
+            bar.update(len(sizes), total)
 
         unreadable = library.index(modules, progress=advance)
         if library.unsaved:
@@ -47,10 +43,7 @@ def command(folder: Path, offline: bool, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps({**counts, "seconds": round(seconds, 2)}))
     else:
-        current = len(modules) - len(sizes) - len(unreadable)
-        click.echo(
-            f"Indexed {sum(sizes)} declarations, {len(sizes)} modules, in {seconds:.1f} s; {current} were current."
-        )
+        click.echo(f"Indexed {len(sizes)} of {len(modules)} modules in {seconds:.1f} s: {sum(sizes)} declarations.")
     if unreadable:
         click.echo(
             f"note: Lean could not import {len(unreadable)} compiled modules, such as {unreadable[0]}. "

@@ -14,7 +14,7 @@ def fit_dense(
     labels: np.ndarray,
     weights: np.ndarray,
     hidden: Sequence[int],
-    steps: int = 10_000,
+    steps: int,
     rate: float = 3e-3,
     decay: float = 0.1,
     seed: int = 0,

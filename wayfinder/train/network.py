@@ -10,11 +10,7 @@ from wayfinder.proofnet.anchors import Record
 from wayfinder.proofnet.shelf import Packer
 from wayfinder.proofnet.store import Store
 from wayfinder.runtime.install import pinned_toolchain
-from wayfinder.runtime.premises.indexer import Folders, modules_in, read_modules
-
-
-def core_modules(folders: Folders) -> list[str]:
-    return [module for module in modules_in(folders.builtin) if module.partition(".")[0] in ("Init", "Std")]
+from wayfinder.runtime.premises.indexer import Folders, core_modules, read_modules
 
 
 def write_network(path: Path, modules: Iterable[tuple[str, list[Record]]], content: str) -> None:

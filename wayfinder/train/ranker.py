@@ -9,26 +9,26 @@ import numpy as np
 
 from wayfinder.holdout import is_held_out
 from wayfinder.proofnet.anchors import Record
+from wayfinder.runtime.dense import Stage
 from wayfinder.runtime.install import pinned_toolchain
-from wayfinder.runtime.premises.indexer import Folders, read_modules
+from wayfinder.runtime.premises.indexer import Folders, core_modules, read_modules
 from wayfinder.runtime.premises.library import Library
 from wayfinder.runtime.premises.needs import Needs
-from wayfinder.runtime.premises.ranker import FIXED, SHIPPED_RANKER, Ranker, Stage
+from wayfinder.runtime.premises.ranker import FIXED, SHIPPED_RANKER, Ranker
 from wayfinder.runtime.premises.ranking import shortlist
 from wayfinder.runtime.premises.replay import Exercise, Replay, exercises, imports_of
 from wayfinder.runtime.premises.signals import Signals, first_signals
 from wayfinder.runtime.premises.survey import survey
 from wayfinder.train.dense import fit_dense
-from wayfinder.train.network import core_modules
 
 # Most lemmas of Std's containers only forward to another, and teach little.
 GOALS_PER_MODULE = {"Init": 36, "Std": 8}
 # `simp` finds its own lemmas, so citing one counts for less, and having one brought in for much less.
 CITED_SIMP, UNCITED = 0.6, 0.1
 # Users' holes are harder than a library's: some have no name, and some files have no proofs yet.
-NAMELESS, PROOFLESS, SEEDED = 0.2, 0.12, 0.2
+NAMELESS, PROOFLESS, SEEDED = 0.2, 0.12, 0.5
 ALL_KEPT, SAMPLED = 50, 0.12  # of the first stage's negatives: the likeliest, and a share of the rest
-HIDDEN = (64, 32)
+HIDDEN, STEPS = (64, 32), 10_000
 
 
 @dataclass
@@ -40,12 +40,14 @@ class Examples:
         self.signals = list(signals)
         self.rows.append(np.array([*signals.values(), labels, weights], np.float32).T[weights > 0])
 
-    def fit(self, hidden: Sequence[int] = HIDDEN) -> Stage:
+    def fit(self, steps: int = STEPS) -> Stage:
         rows = np.concatenate(self.rows)
-        return Stage(self.signals, fit_dense(rows[:, :-2], rows[:, -2], rows[:, -1], hidden))
+        return Stage(self.signals, fit_dense(rows[:, :-2], rows[:, -2], rows[:, -1], HIDDEN, steps))
 
 
-def lessons(folders: Folders, modules: Mapping[str, Sequence[Record]], seed: int) -> Iterator[tuple[Exercise, Needs]]:
+def lessons(
+    folders: Folders, modules: Mapping[str, Sequence[Record]], replay: Replay, seed: int
+) -> Iterator[tuple[Exercise, Needs]]:
     random = Random(seed)
     with closing(Library(folders)) as library:
         for module, records in modules.items():
@@ -53,15 +55,17 @@ def lessons(folders: Folders, modules: Mapping[str, Sequence[Record]], seed: int
                 continue
             network, most = library.network(imports_of(folders, module)), GOALS_PER_MODULE[module.partition(".")[0]]
             for exercise in exercises(network, module, records, most, random, proofs=random.random() > PROOFLESS):
-                seeds = int(len(exercise.cited) > 1 and random.random() < SEEDED)
-                yield exercise, exercise.needs(random.random() > NAMELESS, seeds)
+                # The search asks mostly about goals that arise on the way, so one of those goes with each statement.
+                parts = replay.parts(exercise)
+                for goal in (exercise, *random.sample(parts, min(1, len(parts)))):
+                    yield goal, goal.needs(random.random() > NAMELESS, seeds=2 * (random.random() < SEEDED))
 
 
 def labelled(exercise: Exercise, entities: np.ndarray, signals: Signals) -> tuple[np.ndarray, np.ndarray]:
-    """Labels and weights. A seed is known to be used, so only its effect on the others is learned."""
+    """Labels and weights."""
     cited = np.isin(entities, exercise.cited) * np.where(signals["simp"], CITED_SIMP, 1)
     labels = np.maximum(cited, UNCITED * np.isin(entities, exercise.used))
-    return labels, ~signals["is_seed"] / np.sqrt(len(exercise.cited))
+    return labels, ~np.isin(entities, exercise.untraced) / np.sqrt(len(exercise.cited))
 
 
 def first_examples(taught: Iterator[tuple[Exercise, Needs]]) -> Examples:
@@ -78,18 +82,18 @@ def first_examples(taught: Iterator[tuple[Exercise, Needs]]) -> Examples:
 def second_examples(taught: Iterator[tuple[Exercise, Needs]], first: Stage, replay: Replay) -> Examples:
     examples, ranker = Examples(), Ranker(first, FIXED.second)
     for exercise, needs in taught:
-        found = shortlist(exercise.network, needs, ranker, replay.checker(exercise.name))
+        found = shortlist(exercise.network, needs, ranker, replay.checker(exercise))
         if found.fits:
             examples.add(found.signals, *labelled(exercise, found.entities, found.signals))
     return examples
 
 
-def train_ranker(folders: Folders, modules: Sequence[str]) -> Ranker:
+def train_ranker(folders: Folders, modules: Sequence[str], steps: int = STEPS) -> Ranker:
     records = dict(read_modules(folders, [module for module in modules if not is_held_out(module)]))
-    first = first_examples(lessons(folders, records, seed=0)).fit()
-    # Another draw of goals, so that the second stage sees the first as it does on goals that are new to it.
     with closing(Replay(folders, modules)) as replay:
-        return Ranker(first, second_examples(lessons(folders, records, seed=1), first, replay).fit())
+        first = first_examples(lessons(folders, records, replay, seed=0)).fit(steps)
+        # Another draw of goals, so that the second stage sees the first as it does on goals that are new to it.
+        return Ranker(first, second_examples(lessons(folders, records, replay, seed=1), first, replay).fit(steps))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,9 +10,8 @@ from typing import Any
 
 from wayfinder.proofnet.anchors import Record
 from wayfinder.runtime import programs
-from wayfinder.runtime.lake import open_workspace
 from wayfinder.runtime.process import Process, ProcessDied
-from wayfinder.runtime.project import _folders, find_module, lake_root, project_toolchain
+from wayfinder.runtime.project import find_module, project_toolchain, search_folders
 from wayfinder.runtime.toolchain import LeanFile, Toolchain
 
 # Lean's own metaprograms: 150,000 declarations that proofs do not cite.
@@ -37,16 +35,15 @@ class Folders:
     @classmethod
     def of_project(cls, folder: Path, offline: bool) -> "Folders":
         toolchain = project_toolchain(folder, offline)
-        if root := lake_root(folder):
-            workspace = open_workspace(root, toolchain, offline)
-            compiled, sources = _folders(workspace.lean_path), _folders(workspace.source_path)
-        else:
-            compiled, sources = (_folders(os.environ.get(name, "")) for name in ("LEAN_PATH", "LEAN_SRC_PATH"))
-        return cls(toolchain, tuple(each for each in compiled if each != cls(toolchain).builtin), tuple(sources))
+        return cls(toolchain, *search_folders(folder, toolchain, offline))
 
     @property
     def builtin(self) -> Path:
         return self.toolchain.root / "lib" / "lean"
+
+    def modules(self) -> list[str]:
+        """All that are compiled, the project's first."""
+        return [*dict.fromkeys(module for root in (*self.compiled, self.builtin) for module in modules_in(root))]
 
     def is_builtin(self, module: str) -> bool:
         return find_module(module, [self.builtin], ".olean") is not None
@@ -73,6 +70,10 @@ def modules_in(folder: Path) -> list[str]:
     names = (path.relative_to(folder).with_suffix("").parts for path in folder.rglob("*.olean"))
     spelled = (".".join(part if part.isidentifier() else f"«{part}»" for part in parts) for parts in names)
     return sorted(filter(is_indexed, spelled))
+
+
+def core_modules(folders: Folders) -> list[str]:
+    return [module for module in modules_in(folders.builtin) if module.partition(".")[0] in ("Init", "Std")]
 
 
 def read_modules(

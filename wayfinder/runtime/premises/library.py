@@ -17,6 +17,7 @@ from wayfinder.folders import SHIPPED_NETWORK, cache_folder
 from wayfinder.proofnet.network import Network
 from wayfinder.proofnet.shelf import Packer, Shelf
 from wayfinder.proofnet.store import FORMAT, Store
+from wayfinder.runtime import programs
 from wayfinder.runtime.premises.indexer import Folders, is_indexed, read_modules
 
 SAVE_EVERY = 5000  # declarations: what an interrupted run loses at most
@@ -58,6 +59,10 @@ class Library:
         self._identify(wanted, time.monotonic() + seconds / 3)
         if not (missing := self._missing(wanted)):
             return []
+        # Compiling the indexer happens once for a toolchain, and would leave a first run no time to use it.
+        left = deadline - time.monotonic()
+        programs.build(self.folders.toolchain, "Index")
+        deadline = time.monotonic() + left
         # Another run is probably indexing the same modules: waiting for it saves doing that twice.
         with suppress(Timeout, OSError), FileLock(f"{self._path}.lock", timeout=seconds if seconds < math.inf else -1):
             packer, batch = Packer(), []
@@ -116,7 +121,8 @@ class Library:
                 if seen not in known and time.monotonic() < deadline:
                     known[seen] = fresh[seen] = _digest(files)
                 if seen in known:
-                    self._contents[module] = known[seen]
+                    # What authors cited is read from the source, so a module is read again once that turns up.
+                    self._contents[module] = known[seen] + ("" if self.folders.source(module) else " without source")
         if fresh:
             self._with_cache(lambda store: store.put_stamps(fresh))
 

@@ -12,7 +12,7 @@ from wayfinder.runtime.premises.ranker import Ranker
 from wayfinder.runtime.premises.signals import Signals, first_signals, second_signals
 from wayfinder.runtime.premises.survey import survey
 
-SHORTLIST = 80
+SHORTLIST, LONG_SHOTS = 72, 16
 
 Fit = Mapping[str, Any]  # as `fit` of `lean/Questions.lean` answers; only "name" where Lean cannot be asked
 
@@ -42,6 +42,11 @@ def shortlist(
     signals = first_signals(network, needs, found)
     logits = ranker.first(signals)
     chosen = best(logits, size)
+    if unifies:
+        # A lemma that closes the goal need be like nothing that an author cited, so those that might get a look too.
+        closing = best(may_close := _may_close(signals), LONG_SHOTS)
+        chosen = np.concatenate([chosen, np.setdiff1d(closing[may_close[closing] > 0], chosen)])
+        chosen = chosen[best(logits[chosen], len(chosen))]
     names = [network.name(entity) for entity in found.candidates[chosen]]
     answers = check(names)
     usable = [at for at, fit in enumerate(answers) if fit]
@@ -51,4 +56,13 @@ def shortlist(
     if unifies and fits and "fits" in fits[0]:
         signals |= second_signals(network, needs, entities, logits, fits)
         logits = ranker.second(signals)
+        logits = np.where(signals["fits_exact"], np.maximum(logits, 0) + 1, logits)
     return Shortlist(entities, [names[at] for at in usable], fits, signals, logits)
+
+
+def _may_close(signals: Signals) -> np.ndarray:
+    """Above 0 for a theorem whose conclusion has the goal's relation, and no constant that the goal lacks."""
+    within = signals["constants_left_missed"] + signals["constants_right_missed"] == 0
+    strays = signals["pairs_left_missed"] + signals["pairs_right_missed"] + signals["constants_hypothesis_missed"]
+    merit = signals["constants_of_target"] + signals["pairs_of_target"] + signals["pairs_in_place"]
+    return within * (signals["relation"] > 0) * (merit + 0.1) / (1 + strays + 0.3 * signals["constants_typing_missed"])

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -32,16 +32,37 @@ class Replay:
         self._process = Process([programs.build(folders.toolchain, "Replay")], Path.cwd(), environment, MEGABYTES)
         self._process.send(json.dumps(modules).encode() + b"\n")
 
-    def ask(self, theorem: str, question: str, **arguments: Any) -> Any:
-        request = {"name": theorem, "question": question, "arguments": arguments}
+    def ask(self, exercise: "Exercise", question: str, **arguments: Any) -> Any:
+        request = {"name": exercise.name, "part": exercise.part, "question": question, "arguments": arguments}
         self._process.send(json.dumps(request).encode() + b"\n")
         return json.loads(self._process.receive(math.inf))
 
-    def checker(self, theorem: str) -> Callable[[list[str]], Sequence[Fit | None]]:
-        return lambda names: self.ask(theorem, "fit", names=names) or [None] * len(names)
+    def checker(self, exercise: "Exercise") -> Callable[[list[str]], Sequence[Fit | None]]:
+        return lambda names: self.ask(exercise, "fit", names=names) or [None] * len(names)
+
+    def printer(self, exercise: "Exercise") -> Callable[[list[str]], Sequence[str | None]]:
+        return lambda names: self.ask(exercise, "statements", names=names) or [None] * len(names)
+
+    def parts(self, exercise: "Exercise") -> list["Exercise"]:
+        """The goals inside a theorem's proof term whose own proofs use something that its author cited."""
+        whole, *parts = self.ask(exercise, "parts") or [{"used": []}]
+        # A rewrite by `rfl` is in no term, so there is no telling which part it served.
+        untraced = np.setdiff1d(exercise.cited, exercise.network.named(whole["used"]))
+        found = []
+        for number, part in enumerate(parts):
+            inside = exercise.network.named(part.pop("used"))
+            if len(cited := np.intersect1d(exercise.cited, inside)) and part != exercise.goal:
+                used, outside = np.intersect1d(exercise.used, inside), np.setdiff1d(exercise.cited, inside)
+                changed = {"cited": cited, "used": used, "outside": outside, "untraced": untraced}
+                found.append(replace(exercise, part=number, goal=part, **changed))
+        return found
 
     def close(self) -> None:
         self._process.kill()
+
+
+def _nothing() -> np.ndarray:
+    return np.empty(0, np.int32)
 
 
 @dataclass(frozen=True)
@@ -51,10 +72,13 @@ class Exercise:
     goal: Record  # its statement alone
     cited: np.ndarray  # the entities that its author named
     used: np.ndarray  # those that tactics brought in
+    part: int | None = None  # which goal inside the proof, if not the statement
+    outside: np.ndarray = field(default_factory=_nothing)  # what is cited only in the rest of the proof
+    untraced: np.ndarray = field(default_factory=_nothing)  # what may or may not be cited for this part
 
     def needs(self, named: bool = True, seeds: int = 0) -> Needs:
-        """`seeds` of its premises count as used already."""
-        return Needs.of(self.network, self.goal, self.name if named else None, self.cited[:seeds])
+        """`seeds` of the premises from the rest of the proof count as used already."""
+        return Needs.of(self.network, self.goal, self.name if named else None, self.outside[:seeds])
 
 
 def exercises(

@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from wayfinder.proofnet import shelf
 from wayfinder.proofnet.network import Network, best
 from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, State
+from wayfinder.runtime.premises.encoder import Encoder
 from wayfinder.runtime.premises.imports import load_imports
 from wayfinder.runtime.premises.indexer import Folders
 from wayfinder.runtime.premises.needs import Needs
 from wayfinder.runtime.premises.ranker import FIXED, Ranker, load_ranker
 from wayfinder.runtime.premises.ranking import SHORTLIST, Shortlist, shortlist
 from wayfinder.runtime.premises.signals import Signals
-from wayfinder.runtime.premises.survey import likeness
+from wayfinder.runtime.premises.survey import most_similar
 from wayfinder.runtime.premises.witness import Witness
 from wayfinder.runtime.toolchain import LeanFile
 from wayfinder.settings import Settings
@@ -68,7 +68,10 @@ class Premises:
         used: Sequence[str] = (),
         quick: bool = False,
     ) -> list[Premise]:
-        """The premises in scope, the likeliest first. `used` are the lemmas used so far. `quick` leaves out unification."""
+        """The premises in scope, the likeliest first.
+
+        `embedding` is the goal's vector, `used` are the lemmas used so far, and `quick` leaves out unification.
+        """
         network = self._network(state)
         found = shortlist(
             network,
@@ -79,19 +82,22 @@ class Premises:
             spreading="spread" not in self._settings.without,
             unifies=not quick,
         )
+        if embedding is not None and not quick and "model" not in self._settings.without:
+            found = self._encoder.reranked(found, embedding, lambda names: self._witness.statements(state, names))
         premises = [_premise(found, at) for at in best(found.logits, limit)]
         self._full_names |= {premise.name: premise.full_name for premise in premises}
         return premises
 
     def similar(self, state: State, limit: int = 8) -> list[Similar]:
-        """The theorems above the hole and in its imports that are most like the goal, the closest first."""
+        """The theorems above the hole and in its imports that are most like the goal, the closest first.
+
+        Half of the places are kept for imports, whose theorems the file's own would otherwise crowd out.
+        """
         network = self._network(state)
-        scores = likeness(network, self._needs(network, state, ())).overall
-        entities = best(scores, 4 * limit)
-        entities = entities[(network.column("flags", entities) & shelf.DEFINITION == 0) & (scores[entities] > 0)]
+        entities, scores = most_similar(network, self._needs(network, state, ()), limit)
         return [
-            Similar(network.name(entity), network.module(entity), int(line), float(scores[entity]))
-            for entity, line in zip(entities[:limit], network.column("lines", entities), strict=False)
+            Similar(network.name(entity), network.module(entity), int(line), float(score))
+            for entity, line, score in zip(entities, network.column("lines", entities), scores, strict=True)
         ]
 
     def known(self, state: State, names: Sequence[str]) -> frozenset[str]:
@@ -101,6 +107,10 @@ class Premises:
     @cached_property
     def _ranker(self) -> Ranker:
         return FIXED if "model" in self._settings.without else load_ranker()
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self._settings.model)
 
     @cached_property
     def _library(self) -> Network:
@@ -164,7 +174,7 @@ REASONS = (
     ("nearness", 0.3, "just above the hole"),
     ("cited_in_file", 1, "often cited in this file"),
     ("cited", 3, "often cited"),
-    ("encoder", 0.5, "close by the encoder"),
+    ("encoder", 0.1, "close by the encoder"),
 )
 
 

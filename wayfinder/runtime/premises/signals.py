@@ -22,7 +22,7 @@ from wayfinder.proofnet.anchors import (
 from wayfinder.proofnet.lists import look_up
 from wayfinder.proofnet.navigate import bank_scores, seed_scores
 from wayfinder.proofnet.network import Network
-from wayfinder.runtime.premises.needs import Needs
+from wayfinder.runtime.premises.needs import Needs, Wanted
 from wayfinder.runtime.premises.survey import Survey
 
 Signals = dict[str, np.ndarray]
@@ -43,6 +43,7 @@ def first_signals(network: Network, needs: Needs, found: Survey) -> Signals:
         "goal_likeness": top,
         "goal_links": np.log1p(found.links.cited.sum()),
         "goal_seeded": len(needs.seeds) > 0,
+        "goal_as_named": _share(needs.words, NAME, VOCABULARY),  # it falls as the proof leaves the statement behind
     }
     return {
         "like_statement": alike.statement[entities],
@@ -55,8 +56,8 @@ def first_signals(network: Network, needs: Needs, found: Survey) -> Signals:
         "hypotheses": np.log1p(network.column("hypotheses", entities), dtype=np.float32),
         "bank": bank_scores(network, entities, needs.directions),
         "seed": seed_scores(network, entities, needs.seeds) if len(needs.seeds) else np.zeros(len(entities)),
-        **_anchors(network, needs, entities, "constants"),
-        **_anchors(network, needs, entities, "pairs"),
+        **_anchors(network, needs, found, "constants"),
+        **_anchors(network, needs, found, "pairs"),
         **_words(network, needs, entities),
         **_votes(network, found),
         **_nearness(network, needs, found),
@@ -64,7 +65,13 @@ def first_signals(network: Network, needs: Needs, found: Survey) -> Signals:
     }
 
 
-def _anchors(network: Network, needs: Needs, entities: np.ndarray, kind: str) -> Signals:
+def _share(wanted: Wanted, among: int, having: int) -> float:
+    weights = wanted.idf * (wanted.places & among > 0)
+    return weights[wanted.places & having > 0].sum() / (weights.sum() + 0.5)
+
+
+def _anchors(network: Network, needs: Needs, found: Survey, kind: str) -> Signals:
+    entities = found.candidates
     rows, keys, places = network.entries(kind, entities)
     wanted, idf = getattr(needs, kind), network.idf(kind, keys)
     there = wanted.places_of(keys)
@@ -87,6 +94,9 @@ def _anchors(network: Network, needs: Needs, entities: np.ndarray, kind: str) ->
         wanted.idf[wanted.places & TARGET > 0].sum() + 0.5
     )
     signals[f"{kind}_in_place"] = total(idf * (there & places > 0)) / (total(idf) + 0.5)
+    # What the closest theorem lacks of the goal is what its proof would have to be changed for.
+    novel = (there > 0) & ~np.isin(keys, network.entries(kind, found.closest[:1]).keys)
+    signals[f"{kind}_novel"] = np.log1p(total(idf * novel))
     if kind == "constants":
         heads = {"left": LEFT_HEAD, "right": RIGHT_HEAD}
         for mine, own in heads.items():
@@ -149,6 +159,7 @@ def _votes(network: Network, found: Survey) -> Signals:
     signals["votes_beside"] = _tally(beside, np.tile(links.cited * relative, 2), entities)
     signals["votes_share"] = signals["votes_relative"] / (_tally_of_voters(links.sources, relative) + 1e-6)
     signals = {name: np.sqrt(votes) for name, votes in signals.items()}
+    signals["votes_wide"] = np.sqrt(look_up(*found.wide_votes, entities))
     signals["spread"] = look_up(*found.activation, entities)
     return signals
 
@@ -174,7 +185,6 @@ def _nearness(network: Network, needs: Needs, found: Survey) -> Signals:
         "mentioned_at_head": there & (LEFT_HEAD | RIGHT_HEAD) > 0,
         "lemmas_about": np.log1p(network.count("constants", keys)),
         "lemmas_about_in_file": np.log1p(network.own_count("constants", keys)),
-        "is_seed": np.isin(entities, needs.seeds),
     }
     library = network.below or network
     shelves, favoured = library.shelf_of(entities), library.shelf_of(found.links.targets[found.links.cited])

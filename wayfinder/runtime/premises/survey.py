@@ -7,10 +7,12 @@ import numpy as np
 
 from wayfinder.proofnet.anchors import CITED
 from wayfinder.proofnet.network import Network, best
+from wayfinder.proofnet.shelf import DEFINITION
 from wayfinder.proofnet.spread import spread
 from wayfinder.runtime.premises.needs import Needs
 
-NEIGHBOURS = 32
+NEIGHBOURS, WIDE_CIRCLE = 32, 200
+NAMESAKE = 0.2
 JUST_ABOVE = 24  # declarations that are candidates for their nearness alone
 
 
@@ -38,8 +40,10 @@ class Links(NamedTuple):
 class Survey:
     candidates: np.ndarray  # in order of number
     likeness: Likeness
+    closest: np.ndarray  # the most like the goal, in falling order
     neighbours: np.ndarray
     links: Links
+    wide_votes: tuple[np.ndarray, np.ndarray]  # entities, and the share of a wider circle of theorems that cite each
     activation: tuple[np.ndarray, np.ndarray]  # as `spread` gives it
 
 
@@ -55,6 +59,21 @@ def likeness(network: Network, needs: Needs) -> Likeness:
     return Likeness(statement, name, shared / mass, overall)
 
 
+def most_similar(network: Network, needs: Needs, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Theorems and their scores, in falling order. At most half are the file's own, unless no others are alike."""
+    scores = likeness(network, needs).overall
+    if needs.stem is not None:
+        # `Array.foo` shares few constants with `Vector.foo`, but is proved alike.
+        scores[network.with_stems(np.array([needs.stem], np.uint32), 100)] += NAMESAKE
+    imported, own = (
+        chosen[(network.column("flags", chosen) & DEFINITION == 0) & (scores[chosen] > 0)]
+        for chosen in (best(scores[: network.base], 4 * limit), network.base + best(scores[network.base :], 4 * limit))
+    )
+    entities = np.concatenate([imported, own[: max((limit + 1) // 2, limit - len(imported))]])
+    entities = entities[best(scores[entities], limit)]
+    return entities, scores[entities]
+
+
 def survey(network: Network, needs: Needs, spreading: bool = True) -> Survey:
     alike = likeness(network, needs)
     closest, above = best(alike.overall, 100), np.arange(max(network.base, network.size - JUST_ABOVE), network.size)
@@ -68,6 +87,7 @@ def survey(network: Network, needs: Needs, spreading: bool = True) -> Survey:
     strong = links.cited & (alike.overall[links.sources] > 0.6 * alike.overall.max(initial=0))
     related = network.with_stems(np.unique(np.concatenate([links.stems[strong], links.analogues[strong]])), 24)
     fitting = alike.covered * (0.5 + np.sqrt(alike.statement))
+    voted, votes = _wide_votes(network, alike, WIDE_CIRCLE * spreading)
     layers = [network, network.below] if network.below else [network]
     pools = [
         closest,
@@ -77,13 +97,23 @@ def survey(network: Network, needs: Needs, spreading: bool = True) -> Survey:
         network.base + best(fitting[network.base :], 40),
         network.find(needs.constants.keys),
         links.targets,
+        voted[best(votes, 50)],
         reached[best(levels, 60)],
         related[best(alike.covered[related] + alike.name[related], 60)],
         *(cited[best(alike.covered[cited], 60)] for cited in (layer.most_cited(600) for layer in layers)),
         *(layer.most_cited(25) for layer in layers),
     ]
     candidates = np.unique(np.concatenate(pools))
-    return Survey(candidates[candidates >= 0], alike, neighbours, links, (reached, levels))
+    return Survey(candidates[candidates >= 0], alike, closest, neighbours, links, (voted, votes), (reached, levels))
+
+
+def _wide_votes(network: Network, alike: Likeness, size: int) -> tuple[np.ndarray, np.ndarray]:
+    circle = best(alike.statement, WIDE_CIRCLE)[:size]
+    rows, keys, places = network.entries("links", circle)
+    targets, weights = network.find(keys), alike.statement[circle] ** 2
+    counted = (places == CITED) & (targets >= 0)
+    voted, slots = np.unique(targets[counted], return_inverse=True)
+    return voted, np.bincount(slots, weights[rows[counted]], len(voted)) / (weights.sum() + 1e-6)
 
 
 def _links(network: Network, needs: Needs, neighbours: np.ndarray) -> Links:
