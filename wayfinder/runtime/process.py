@@ -1,6 +1,7 @@
 """A child process that is spoken to over pipes, under a clock and a memory limit."""
 
 import contextlib
+import itertools
 import queue
 import signal
 import subprocess
@@ -14,6 +15,7 @@ from typing import IO
 import psutil
 
 WATCH_EVERY = 0.1  # seconds between looks at the memory in use
+LIST_EVERY = 10  # looks between listings of its children, which read the whole process table
 
 
 class ProcessDied(Exception):
@@ -39,6 +41,8 @@ class Process:
         self._child = psutil.Popen(command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
         self._megabytes = megabytes
         self._watched = time.monotonic()
+        self._looks = itertools.count(1)
+        self._measured: list[psutil.Process] = [self._child]
         self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._complaints: deque[bytes] = deque(maxlen=5)
         self._listener = threading.Thread(target=self._listen, daemon=True)
@@ -105,8 +109,10 @@ class Process:
 
     def _megabytes_used(self) -> float:
         """Resident memory without the mapped `.olean` files, where the system tells them apart."""
+        if next(self._looks) % LIST_EVERY == 0:
+            self._measured = self._family()
         total = 0
-        for process in self._family():
+        for process in self._measured:
             with contextlib.suppress(psutil.Error):
                 memory = process.memory_info()
                 total += memory.rss - getattr(memory, "shared", 0)

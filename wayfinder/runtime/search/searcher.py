@@ -46,8 +46,11 @@ class Searcher:
         self._closed: set[Position] = set()
         self.searches: list[Search] = []
 
-    def prove(self, hole: Hole, seconds: float, rejected: Collection[str] = ()) -> Finding:
-        """`rejected` are proofs that the final check has refused."""
+    def prove(
+        self, hole: Hole, seconds: float, rejected: Collection[str] = (), closed: Collection[Position] = ()
+    ) -> Finding:
+        """`rejected` are proofs that the final check has refused, and `closed` the holes that others have closed."""
+        self._closed.update(closed)
         clock = Clock(self._backend, seconds)
         self.searches = []
         if not (states := self._backend.states(hole)):
@@ -69,6 +72,11 @@ class Searcher:
         search = self._search(state, Clock(self._backend, seconds))
         search.run()
         return search
+
+    @property
+    def unindexed(self) -> list[str]:
+        """The imports that there was no time to index, whose lemmas the searches so far have lacked."""
+        return self._library.premises.unindexed if "policy" in vars(self) else []
 
     @cached_property
     def policy(self) -> Policy:

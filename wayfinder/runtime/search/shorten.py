@@ -62,7 +62,9 @@ def _with_shorter_lists(proof: Proof, state: State, closes: Closes) -> Proof:
     """For a borrowed proof that was run whole, and has its lists of lemmas inside its text."""
     for opening in reversed(list(_LIST.finditer(proof.move.tactic))):
         before, rest = proof.move.tactic[: opening.end() - 1], proof.move.tactic[opening.end() :]
-        end = next((at for at in range(len(rest)) if rest[at] == "]" and outside_brackets(rest[: at + 1], ",") is None), 0)
+        end = next(
+            (at for at in range(len(rest)) if rest[at] == "]" and outside_brackets(rest[: at + 1], ",") is None), 0
+        )
         kept = split_outside_brackets(rest[:end], ",") or []
         for index in reversed(range(len(kept))):
             fewer = kept[:index] + kept[index + 1 :]
