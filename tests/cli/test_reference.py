@@ -1,5 +1,7 @@
 """docs/commands.md is the commands' own help. `python tests/cli/test_reference.py` writes it again."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -32,6 +34,12 @@ def test_every_command_and_option_is_described():
         options = [each for each in context.command.params if isinstance(each, click.Option)]
         assert context.command.help, context.command_path
         assert not [option.name for option in options if not option.help], context.command_path
+
+
+def test_help_needs_no_extra():
+    extras = ["torch", "transformers", "onnx", "optimum", "yaml", "distributed", "matplotlib", "rattler"]
+    script = f"import sys; sys.modules.update(dict.fromkeys({extras})); import wayfinder.__main__"
+    subprocess.run([sys.executable, "-c", script, "--help"], check=True, capture_output=True)
 
 
 if __name__ == "__main__":

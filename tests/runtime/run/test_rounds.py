@@ -15,6 +15,7 @@ from wayfinder.settings import load_settings
 
 EASY = "theorem easy{} (n : Nat) : n + 0 = n := by sorry\n"
 HARD = "theorem hard{} : ∀ p : Prop, p := by sorry\n"
+FAILURE = Finding(None, 0.0, "no proof")
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def run(toolchain, tmp_path, monkeypatch):
         if job is desk.search and script:
             return script.pop(0)(self, *arguments)
         if job is desk.search and arguments[0].declaration.startswith("hard"):
-            return Finding(None, 0.0, "no proof")
+            return FAILURE, 0
         return real(self, task, job, *arguments)
 
     def run(*answers, **options):
@@ -74,6 +75,12 @@ def test_the_cache_follows_what_a_result_depends_on(run, write, tmp_path, monkey
     assert run()[1] == everything
 
 
+def test_a_failure_with_half_an_index_is_not_remembered(run, write):
+    write("A.lean", HARD.format(""))
+    run(lambda *_: (FAILURE, 7))
+    assert run()[1] == ["load", ("hard", 10)]
+
+
 def test_a_cached_proof_is_not_trusted(run, write, monkeypatch):
     write("A.lean", EASY.format(""))
     saved = []
@@ -88,7 +95,7 @@ def test_a_cached_proof_is_not_trusted(run, write, monkeypatch):
 
 def test_a_hole_whose_proofs_are_all_refused_stays_open(run, write):
     write("A.lean", HARD.format(""))
-    (hole,), log = run(*[lambda _, hole, seconds, rejected: Finding(f"exact {len(rejected)}", 1.0)] * 9)
+    (hole,), log = run(*[lambda _, hole, seconds, rejected, proved: (Finding(f"exact {len(rejected)}", 1.0), 0)] * 9)
     assert hole.status == "open" and "fails in the file" in hole.reason
     assert [job[1] for job in log if job[0] == "hard"] == [10, 9, 8, 7]
 
@@ -114,7 +121,7 @@ def test_a_slow_file_is_shared_between_jobs(run, write, monkeypatch):
     def meet(desk, *_):
         desks.add(desk)
         both.wait(120)
-        return Finding(None, 0.0, "no proof")
+        return FAILURE, 0
 
     holes, log = run(meet, meet, jobs=2)
     assert len(desks) == 2 and log.count("verify") == 1

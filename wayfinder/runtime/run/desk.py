@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.backends.base import Elaboration, Hole
+from wayfinder.runtime.backends.base import Elaboration, Hole, Position
 from wayfinder.runtime.backends.choose import open_backend
 from wayfinder.runtime.jobs import Lane, OwnLane, Value
 from wayfinder.runtime.run.results import Outline, imports_digest
@@ -78,10 +78,13 @@ def load(file: OpenFile) -> Outline:
     return file.outline
 
 
-def search(file: OpenFile, hole: Hole, seconds: float, rejected: Collection[str]) -> "Finding":
+def search(
+    file: OpenFile, hole: Hole, seconds: float, rejected: Collection[str], proved: Collection[Position]
+) -> "tuple[Finding, int]":
+    """What was found, and how many imports there had been no time to index."""
     if hole not in file.holes:
         raise WayfinderError(f"Lean read line {hole.start.line} differently the second time.", "Run Wayfinder again.")
-    return file.searcher.prove(hole, seconds, rejected)
+    return file.searcher.prove(hole, seconds, rejected, proved), len(file.searcher.unindexed)
 
 
 def premises(file: OpenFile, limit: int) -> "list[Premise]":

@@ -44,6 +44,8 @@ def errors(work: FileWork) -> list[Problem]:
 
 def notes(work: FileWork) -> list[Problem]:
     found = list(work.notes)
+    if work.hampered:
+        found.append("Some imports are not indexed yet. Each run indexes more; `wayfinder index` does them all.")
     if work.target.source.marked and work.holes:
         found.append("It starts with a byte-order mark, which `lean` refuses. Save it as UTF-8 without one.")
     if work.outline and (known := work.outline.elaboration.errors) and work.holes:

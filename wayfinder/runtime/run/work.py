@@ -33,6 +33,7 @@ class FileWork:
         self.attempts: dict[Hole, Attempt] = {}
         self.spent: dict[Hole, float] = defaultdict(float)
         self.failed: dict[Hole, str] = {}  # holes that a fault kept from being searched
+        self.hampered: set[Hole] = set()  # holes that failed while some imports were not yet indexed
         self.declined: set[Hole] = set()
         self.verdict = no_verdict(target.source.text)
         self.error: str | None = None
@@ -86,14 +87,18 @@ class FileWork:
         if self._rejected[hole] and left < SHORTEST_SEARCH:
             self.attempts[hole] = replace(self.attempts[hole], allowed=seconds)
             return
+        proved = [other.start for other, names in self.verdict.rests_on.items() if not names]
         try:
-            finding = desk.run(self.task, jobs.search, hole, left, self._rejected[hole])
+            finding, unindexed = desk.run(self.task, jobs.search, hole, left, self._rejected[hole], proved)
         except WayfinderError as error:
             self.failed[hole] = error.cause
             if not isinstance(error, JobLost):
                 raise
             return
         self.spent[hole] += finding.seconds
+        self.hampered.discard(hole)
+        if unindexed and not (finding.proof or finding.false):
+            self.hampered.add(hole)
         reason = finding.reason
         if self._rejected[hole] and not finding.proof and not finding.false:
             reason = f"{self.attempts[hole].reason}; then {reason}"
@@ -118,7 +123,8 @@ class FileWork:
 
     def save(self) -> None:
         if self._memory and self.outline:
-            self._memory.save(self.outline, dict(self.attempts), reload=bool(self.error))
+            lasting = {hole: attempt for hole, attempt in self.attempts.copy().items() if hole not in self.hampered}
+            self._memory.save(self.outline, lasting, reload=bool(self.error))
 
 
 def _require_lean(elaboration: Elaboration) -> None:
