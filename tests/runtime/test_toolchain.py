@@ -59,6 +59,19 @@ def test_elan_fetches_only_what_it_lacks_and_never_offline(elan, toolchain):
     assert find_toolchain(offline=False) == toolchain and downloaded.exists()
 
 
+def test_an_older_elan_is_followed_by_its_files(elan, toolchain, write, tmp_path):
+    downloaded = elan(installed=False)
+    write("elan/bin/elan", "#!/bin/sh\nexit 1\n")
+    write("elan/settings.toml", 'default_toolchain = "absent"')
+    write("project/lean-toolchain", f"{VERSION}\r\n")
+    (tmp_path / "elan/toolchains").mkdir()
+    (tmp_path / f"elan/toolchains/leanprover--lean4---v{VERSION}").symlink_to(toolchain.root)
+    assert find_toolchain(tmp_path / "project") == toolchain
+    with pytest.raises(NoLean, match="elan toolchain install absent"):
+        find_toolchain(tmp_path)
+    assert not downloaded.exists()
+
+
 def test_the_users_own_lean_comes_before_installing_one(elan, toolchain, monkeypatch):
     monkeypatch.setitem(sys.modules, "rattler", None)
     elan(installed=True)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from wayfinder.runtime import lake
+from wayfinder.runtime import elan, lake
 from wayfinder.runtime.toolchain import LeanFile, Toolchain, find_toolchain
 from wayfinder.settings import Settings
 
@@ -25,9 +25,7 @@ def project_toolchain(folder: Path, offline: bool) -> Toolchain:
     """The Lean that files in `folder` are elaborated with."""
     if not (root := lake_root(folder)):
         return find_toolchain(folder, offline)
-    pin = root / "lean-toolchain"
-    pinned = pin.read_text(encoding="utf-8-sig", errors="replace").strip() if pin.is_file() else None
-    return find_toolchain(root, offline, wanted=os.environ.get("ELAN_TOOLCHAIN") or pinned)
+    return find_toolchain(root, offline, wanted=os.environ.get("ELAN_TOOLCHAIN") or elan.read_pin(root))
 
 
 def lean_file(path: Path, settings: Settings, folder: Path | None = None) -> LeanFile:

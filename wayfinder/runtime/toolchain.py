@@ -1,6 +1,5 @@
 """A Lean installation, and how one file is elaborated with it."""
 
-import json
 import os
 import re
 import shutil
@@ -13,6 +12,7 @@ from typing import Any
 from wayfinder.cache import digest, recall, remember
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import own_lean_folder
+from wayfinder.runtime import elan
 
 VERSION = "4.33.0"  # the Lean that Wayfinder is tested with, and installs where there is none
 PINNED = f"leanprover/lean4:v{VERSION}"
@@ -68,8 +68,8 @@ def find_toolchain(folder: Path | None = None, offline: bool = True, wanted: str
     for lean in _programs():
         root = lean.resolve().parent.parent
         if not _core(root).exists():
-            if elan := shutil.which("elan", path=lean.parent):
-                return _describe(_elan_root(elan, lean, folder, offline, wanted))
+            if shutil.which("elan", path=lean.parent):
+                return _describe(_elan_root(lean, folder, offline, wanted))
             root = Path(_output([lean, "--print-prefix"], folder))
         toolchain = _describe(root)
         if _suits(toolchain, wanted):
@@ -85,9 +85,8 @@ def find_toolchain(folder: Path | None = None, offline: bool = True, wanted: str
 
 
 def _programs() -> Iterator[Path]:
-    elan_home = Path(os.environ.get("ELAN_HOME") or Path.home() / ".elan")
     own = [] if own_lean_folder().with_suffix(".unfinished").exists() else [own_lean_folder() / "bin"]
-    for path in (None, elan_home / "bin", *own):
+    for path in (None, elan.home() / "bin", *own):
         if lean := shutil.which("lean", path=path):
             yield Path(lean).absolute()
 
@@ -102,23 +101,13 @@ def _suits(toolchain: Toolchain, wanted: str | None) -> bool:
     return not release or toolchain.version == release[1] or toolchain.version.endswith(f"-{release[1]}")
 
 
-def _elan_root(elan: str, lean: Path, folder: Path, offline: bool, wanted: str | None) -> Path:
+def _elan_root(lean: Path, folder: Path, offline: bool, wanted: str | None) -> Path:
     """Elan's `lean` downloads what it lacks, and looks up channels, so it is run only online and in need."""
     # Where a `lean-toolchain` file applies, elan weighs it against the user's overrides itself.
     choice = {"ELAN_TOOLCHAIN": wanted} if wanted and not (folder / "lean-toolchain").exists() else {}
-    try:
-        state = json.loads(_output([elan, "dump-state", "--no-net"], folder, choice))["toolchains"]
-        name = (state["resolved_active"] or {}).get("cached")
-        roots = {entry["resolved_name"]: entry["path"] for entry in state["installed"]}
-    except (WayfinderError, ValueError, LookupError, TypeError) as error:
-        if offline:
-            raise NoLean(
-                f"This elan cannot say offline which Lean it would run: {error}",
-                "Run `elan self update`, or put the toolchain's own `bin` folder first on PATH.",
-            ) from error
-        name, roots = None, {}
-    if name and _core(root := Path(roots.get(name, name))).exists():  # a toolchain may be named by its path
-        return root
+    name, root = elan.active_toolchain(lean.parent, folder, {**os.environ, **choice})
+    if root and _core(root).exists():
+        return root.resolve()
     if offline:
         name = name or wanted or PINNED
         raise NoLean(f"The toolchain {name} is not installed.", f"Run `elan toolchain install {name}` while online.")
@@ -130,7 +119,7 @@ def _describe(root: Path) -> Toolchain:
     lean = shutil.which("lean", path=root / "bin")
     if not lean or not _core(root).exists():
         raise NoLean(f"{root} is not a whole installation of Lean 4.", GET_LEAN)
-    key = digest(str(root), [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, (lean, _core(root)))])
+    key = digest(str(root), [(stat.st_size, stat.st_mtime_ns) for stat in (Path(lean).stat(), _core(root).stat())])
     if not (banner := recall("toolchains", key)):
         remember("toolchains", key, banner := _output([lean, "--version"], root))
     version, githash = re.search(r"version ([^\s,]+)", banner), re.search(r"commit (\w+)", banner)

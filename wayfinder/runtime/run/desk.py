@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.backends.base import Elaboration, Hole, Position
+from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, Position
 from wayfinder.runtime.backends.choose import open_backend
 from wayfinder.runtime.jobs import Lane, OwnLane, Value
 from wayfinder.runtime.run.results import Outline, imports_digest
@@ -41,6 +41,7 @@ class OpenFile:
 
     def __init__(self, task: Task, warm: "OpenFile | None") -> None:
         self.task = task
+        self.backend: Backend
         if warm and warm._serves(task):
             self.backend = warm.backend
         else:

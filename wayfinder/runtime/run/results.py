@@ -124,7 +124,7 @@ def _stamp(path: Path, by_lake: bool) -> object:
 @cache
 def _code_digest() -> str:
     package = Path(wayfinder.__file__).parent
-    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".lean"))
+    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".lean", ".npz"))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     return digest(code, SHIPPED_NETWORK.exists() and SHIPPED_NETWORK.stat().st_size)
 
