@@ -18,6 +18,7 @@ from wayfinder.proofnet.navigate import Query, navigate
 from wayfinder.proofnet.network import Network
 from wayfinder.proofnet.shelf import Packer
 from wayfinder.proofnet.store import Store
+from wayfinder.runtime.guide import load_guide
 from wayfinder.runtime.premises.indexer import Folders, read_modules
 from wayfinder.runtime.premises.needs import Needs
 from wayfinder.runtime.premises.ranker import load_ranker
@@ -42,7 +43,7 @@ def measure_network(
         theorems = [record for _, records in real for record in records if not record.get("definition")]
         _write(path := Path(scratch, "grown.sqlite"), grown(real, declarations))
         goals = Random(0).choices(theorems, k=queries)
-        # A process of its own, whose memory is that of the network alone.
+        # A process of its own, whose memory holds nothing of the above.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             figures = pool.submit(_query, path, goals).result()
         return {
@@ -90,6 +91,7 @@ def _write(path: Path, modules: Iterable[tuple[str, Sequence[Record]]]) -> None:
 
 
 def _query(path: Path, goals: Sequence[Record]) -> dict[str, float]:
+    load_guide().read("⊢ True")  # The memory is that of a prover, which has the model too.
     started = time.process_time()
     with closing(Store(path)) as store:
         library = Network(filter(None, (store.get(*each) for each in store.contents().items())))

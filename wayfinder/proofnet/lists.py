@@ -1,5 +1,6 @@
 """One list of keys for each entity, readable both ways: an entity's keys, and a key's entities."""
 
+import mmap
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,11 +49,14 @@ class Postings(NamedTuple):
 def invert(keys: np.ndarray, entities: np.ndarray) -> Postings:
     # Sorting (key, entity) as one 64-bit number is several times faster than `argsort`, and fast enough
     # that postings are not worth storing: they are made for just the modules in scope.
-    pairs = np.empty((len(keys), 2), "<u4")
+    # Mapped memory goes back to the system when it is dropped; the allocator would keep it.
+    pairs = np.frombuffer(mmap.mmap(-1, 8 * len(keys) + 8), "<u4")[:-2].reshape(-1, 2)
     pairs[:, 0], pairs[:, 1] = entities, keys
     pairs.view("<u8").ravel().sort()
     ordered = pairs[:, 1]
-    starts = np.flatnonzero(np.concatenate([[len(keys) > 0], ordered[1:] != ordered[:-1]]))
+    first = np.ones(len(keys), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    starts = np.flatnonzero(first)
     counts = np.diff(starts, append=len(keys)).astype(np.int32)
     entities[:] = pairs[:, 0]
     return Postings(ordered[starts], starts.astype(np.int32), counts, entities)
@@ -61,7 +65,10 @@ def invert(keys: np.ndarray, entities: np.ndarray) -> Postings:
 class Lists:
     def __init__(self, sizes: np.ndarray, keys: np.ndarray, places: np.ndarray) -> None:
         self.sizes, self.keys, self.places = sizes, keys, places
-        self.starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.sizes, dtype=np.int32) - self.sizes
 
     def owners(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.sizes), dtype=np.uint32), self.sizes)

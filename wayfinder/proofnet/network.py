@@ -1,18 +1,20 @@
 """The part of the proof network that is in scope, in memory. Entities are numbered in the order of their shelves."""
 
 import json
+import zlib
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from wayfinder.banks import BANKS
 from wayfinder.proofnet.anchors import CITED, key_of
-from wayfinder.proofnet.lists import Entries, Lists, Postings, invert, look_up
+from wayfinder.proofnet.lists import Entries, Lists, invert, look_up
 from wayfinder.proofnet.shelf import CENTRE, COLUMNS, LISTS, Shelf
 
 # A query reads the rarest keys' postings, up to this many in each list: the commonest tell entities apart the least.
 POSTINGS_READ = 60_000
+MOST_CITED = 600
 
 
 class Network:
@@ -22,11 +24,11 @@ class Network:
         self.below = below
         self.base: int = below.size if below else 0
         self._modules: list[str] = []
-        self._names: list[str | list[str]] = []
+        self._names: list[bytes] = []  # compressed: they would be a sixth of the whole
         data, sizes = {column: bytearray() for column in COLUMNS}, [0]
         for shelf in shelves:
             self._modules.append(shelf.module)
-            self._names.append(shelf.names)
+            self._names.append(zlib.compress(shelf.names.encode(), 1))
             sizes.append(shelf.size)
             for column, packed in shelf.columns.items():
                 data[column] += packed
@@ -44,7 +46,6 @@ class Network:
         """Makes now what the first query would."""
         for kind in ("constants", "pairs", "words"):
             self.mass(kind)
-        self._postings("links")
         self._by("stems")
         self.most_cited(1)
 
@@ -74,9 +75,7 @@ class Network:
         if self.below and entity < self.base:
             return self.below.name(entity)
         shelf = self._firsts.searchsorted(entity - self.base, "right") - 1
-        if isinstance(names := self._names[shelf], str):
-            names = self._names[shelf] = json.loads(names)
-        return names[entity - self.base - self._firsts[shelf]]
+        return _parsed(self._names[shelf])[entity - self.base - self._firsts[shelf]]
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The entity of each key; -1 where none is in scope."""
@@ -109,7 +108,9 @@ class Network:
         return own + self.below.count(kind, keys) if self.below else own
 
     def own_count(self, kind: str, keys: np.ndarray) -> np.ndarray:
-        return self._postings(kind).count(keys)
+        if kind in ("links", "citations"):
+            return look_up(*self._link_counts[kind], keys)
+        return self._lists[kind].postings.count(keys)
 
     def idf(self, kind: str, keys: np.ndarray) -> np.ndarray:
         return np.log((self.size + 1) / np.maximum(self.count(kind, keys), 1), dtype=np.float32)
@@ -117,7 +118,7 @@ class Network:
     def mass(self, kind: str) -> np.ndarray:
         """For every entity, the sum of the IDF of its list."""
         if kind not in self._mass:
-            own = self._lists[kind].totals(self.idf(kind, self._postings(kind).keys))
+            own = self._lists[kind].totals(self.idf(kind, self._lists[kind].postings.keys))
             self._mass[kind] = np.concatenate([self.below.mass(kind), own]) if self.below else own
         return self._mass[kind]
 
@@ -131,28 +132,28 @@ class Network:
         totals = np.zeros(self.size, np.float32)
         layer: Network | None = self
         while layer:
-            entities, counts = layer._postings(kind).holders(keys)
+            entities, counts = layer._lists[kind].postings.holders(keys)
             np.add.at(totals[layer.base :], entities, np.repeat(weights.astype(np.float32), counts))
             layer = layer.below
         return totals
 
     def most_cited(self, limit: int) -> np.ndarray:
-        """The entities that this layer's proofs cite most often."""
-        found = self.find(self._by_citations[:limit])
-        return found[found >= 0]
-
-    def _postings(self, kind: str) -> Postings:
-        return self._citations if kind == "citations" else self._lists[kind].postings
+        """The entities that this layer's proofs cite most often: `limit` of them, and no more than MOST_CITED."""
+        return self._most_cited[:limit]
 
     @cached_property
-    def _citations(self) -> Postings:
+    def _link_counts(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Links are only counted, never followed backwards, so they need no postings."""
         links = self._lists["links"]
-        cited = links.places == CITED
-        return invert(links.keys[cited], links.owners()[cited])
+        found = {"links": links.keys, "citations": links.keys[links.places == CITED]}
+        counted = {kind: np.unique(keys, return_counts=True) for kind, keys in found.items()}
+        return {kind: (keys, counts.astype(np.int32)) for kind, (keys, counts) in counted.items()}
 
     @cached_property
-    def _by_citations(self) -> np.ndarray:
-        return self._citations.keys[np.argsort(-self._citations.counts, kind="stable")]
+    def _most_cited(self) -> np.ndarray:
+        keys, counts = self._link_counts["citations"]
+        found = self.find(keys[best(counts, MOST_CITED)])
+        return found[found >= 0]
 
     def _by(self, column: str) -> tuple[np.ndarray, np.ndarray]:
         """A column in sorted order, with the entity of each value."""
@@ -160,6 +161,11 @@ class Network:
             entities = invert(self._columns[column], np.arange(self.size - self.base, dtype=np.uint32)).entities
             self._sorted[column] = self._columns[column][entities], entities.astype(np.int32) + self.base
         return self._sorted[column]
+
+
+@lru_cache(maxsize=128)
+def _parsed(names: bytes) -> list[str]:
+    return json.loads(zlib.decompress(names))
 
 
 def best(scores: np.ndarray, limit: int) -> np.ndarray:

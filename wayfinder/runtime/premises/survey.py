@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wayfinder.proofnet.anchors import CITED
-from wayfinder.proofnet.network import Network, best
+from wayfinder.proofnet.network import MOST_CITED, Network, best
 from wayfinder.proofnet.shelf import DEFINITION
 from wayfinder.proofnet.spread import spread
 from wayfinder.runtime.premises.needs import Needs
@@ -49,14 +49,17 @@ class Survey:
 
 def likeness(network: Network, needs: Needs) -> Likeness:
     weights = {kind: needs.weights(kind) for kind in ("constants", "pairs", "words")}
-    constants, pairs, words = (network.overlap(kind, getattr(needs, kind).keys, weights[kind]) for kind in weights)
-    shared, mass = constants + pairs, network.mass("constants") + network.mass("pairs") + 1
-    statement = 2 * shared / (mass + weights["constants"].sum() + weights["pairs"].sum())
-    name = 2 * words / (network.mass("words") + (weights["words"].sum() + 1))
+    # Each array here has a number for everything in scope, so they are reused where they can be.
+    shared, pairs, name = (network.overlap(kind, getattr(needs, kind).keys, weights[kind]) for kind in weights)
+    shared += pairs
+    mass = np.add(network.mass("constants"), network.mass("pairs"), out=pairs)
+    statement = 2 * shared / (mass + (weights["constants"].sum() + weights["pairs"].sum() + 1))
+    shared /= mass + 1
+    name *= 2 / (network.mass("words") + (weights["words"].sum() + 1))
     overall = 0.5 * (statement + name)
     # Theorems of the same file, and above all the last few, are proved in the same way.
     overall[network.base :] *= 1.15 + 0.3 / np.sqrt(np.arange(network.size - network.base, 0, -1))
-    return Likeness(statement, name, shared / mass, overall)
+    return Likeness(statement, name, shared, overall)
 
 
 def most_similar(network: Network, needs: Needs, limit: int) -> tuple[np.ndarray, np.ndarray]:
@@ -100,7 +103,7 @@ def survey(network: Network, needs: Needs, spreading: bool = True) -> Survey:
         voted[best(votes, 50)],
         reached[best(levels, 60)],
         related[best(alike.covered[related] + alike.name[related], 60)],
-        *(cited[best(alike.covered[cited], 60)] for cited in (layer.most_cited(600) for layer in layers)),
+        *(cited[best(alike.covered[cited], 60)] for cited in (layer.most_cited(MOST_CITED) for layer in layers)),
         *(layer.most_cited(25) for layer in layers),
     ]
     candidates = np.unique(np.concatenate(pools))
