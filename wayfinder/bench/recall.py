@@ -74,7 +74,7 @@ def _rankings(exercise: Exercise, replay: Replay, encoder: Encoder, rivals: bool
     by_anchors = found.candidates[best(signals["like_statement"] + signals["covered"] + signals["like_name"], 200)]
     yield "anchors", by_anchors
     activation = signals["votes_relative"] + signals["spread"]
-    yield "spreading", found.candidates[best(activation, np.count_nonzero(activation))]
+    yield "spreading", found.candidates[best(activation, int(np.count_nonzero(activation)))]
     yield "nearness", np.arange(network.size - 1, max(network.base, network.size - SHORTLIST) - 1, -1)
     fits = check([network.name(entity) for entity in by_anchors])
     yield "unification", by_anchors[[bool(fit and (fit["fits"] or fit["occurs"])) for fit in fits]]

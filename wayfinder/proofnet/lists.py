@@ -1,6 +1,7 @@
 """One list of keys for each entity, readable both ways: an entity's keys, and a key's entities."""
 
 import mmap
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,7 +32,8 @@ def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, absent: fl
     return np.where(keys[at] == wanted, values[at], absent)
 
 
-class Postings(NamedTuple):
+@dataclass(frozen=True)
+class Postings:
     keys: np.ndarray  # sorted, each once
     starts: np.ndarray
     counts: np.ndarray

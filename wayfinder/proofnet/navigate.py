@@ -30,7 +30,7 @@ def navigate(network: Network, query: Query, kind: str = "lemma", limit: int = 1
     anchor = np.ones(network.size, np.float32)
     if query.prefer:
         groups = [(name, keys, network.idf(name, keys)) for name, keys in _by_list(query.prefer)]
-        anchor = sum(network.overlap(*group, exact=True) for group in groups) / sum(idf.sum() for *_, idf in groups)
+        anchor *= sum(network.overlap(*group, exact=True) for group in groups) / sum(idf.sum() for *_, idf in groups)
     for name, keys in _by_list(query.avoid):
         anchor *= 0.5 ** network.overlap(name, keys, np.ones(len(keys)), exact=True)
     entities = np.flatnonzero(anchor > 0)

@@ -10,7 +10,7 @@ from wayfinder.errors import WayfinderError
 from wayfinder.folders import SHIPPED_NETWORK
 from wayfinder.runtime import programs
 from wayfinder.runtime.premises import library as library_module
-from wayfinder.runtime.premises.imports import load_imports
+from wayfinder.runtime.premises.imports import NEAREST, by_urgency, load_imports
 from wayfinder.runtime.premises.indexer import Folders, read_modules
 from wayfinder.runtime.premises.library import Library
 
@@ -110,6 +110,12 @@ def test_two_runs_at_once_share_the_work(folders, cache):
 def test_a_proof_does_not_wait_for_the_index(folders, cache):
     network, lacking = load_imports(folders, ["Init.Core", "Shapes"], seconds=0)
     assert lacking == ["Shapes"] and len(network.named(["Nat.add_zero", "side_ne"])) == 1
+
+
+def test_what_the_file_mentions_is_indexed_before_the_rest_of_a_large_library():
+    near = [f"Project.File{number}" for number in range(NEAREST)]
+    order = by_urgency(["Big.Logic", "Big.Data.Real.Basic", "Big.Topology", *near], "example (x : ℝ) : x = x")
+    assert order == [*near[::-1], "Big.Data.Real.Basic", "Big.Logic", "Big.Topology"]
 
 
 def test_the_bundled_network_needs_no_cache(folders, cache):

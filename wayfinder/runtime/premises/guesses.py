@@ -75,8 +75,8 @@ class Guesser:
         relation, at = goaltext.connective(words)
         equation = relation in ("=", "↔")
         parts = [(words[:at], LEFT), (words[at + 1 :], RIGHT)] if equation else [(words, LEFT)]
-        for kind in (tuple(TOKEN.findall(line)) for line in context):
-            parts.append((kind, HYPOTHESIS if goaltext.Hypothesis((), kind).is_proof else TYPING))
+        for local in (tuple(TOKEN.findall(line)) for line in context):
+            parts.append((local, HYPOTHESIS if goaltext.Hypothesis((), local).is_proof else TYPING))
         spaces = namespaces_of(name)
         heads = [SYMBOLS.get(part[0], part[0]) for part, place in parts if place == TYPING and part]
         types = [*dict.fromkeys(kind for head in heads if (kind := self.resolve(head, spaces)))]

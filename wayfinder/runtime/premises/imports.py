@@ -5,22 +5,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 
+from wayfinder.goaltext import WORD
 from wayfinder.proofnet.network import Network
 from wayfinder.proofnet.shelf import Packer, Shelf
 from wayfinder.runtime.backends.plain.outline import Command, Outline
-from wayfinder.runtime.premises.guesses import Guesser
+from wayfinder.runtime.premises.guesses import SYMBOLS, Guesser
 from wayfinder.runtime.premises.indexer import Folders, is_indexed
 from wayfinder.runtime.premises.library import Library
 from wayfinder.runtime.programs import BuildError
 
 WAIT = 6.0  # seconds; later runs go on from where this one stopped
+NEAREST = 100
 
 
-def load_imports(folders: Folders, imports: Sequence[str], seconds: float = WAIT) -> tuple[Network, list[str]]:
-    """The network, and the imports that it lacks. The last to be imported are nearest to the file, and go first."""
+def load_imports(
+    folders: Folders, imports: Sequence[str], text: str = "", seconds: float = WAIT
+) -> tuple[Network, list[str]]:
+    """The network for the file that has this text, and the imports that it lacks."""
     with closing(Library(folders)) as library:
         try:
-            lacking = library.index(imports[::-1], seconds)
+            lacking = library.index(by_urgency(imports, text), seconds)
         except BuildError:
             # The indexer does not compile with this toolchain, so the sources are read as text.
             wanted = [module for module in imports if is_indexed(module) and not folders.is_builtin(module)]
@@ -29,6 +33,17 @@ def load_imports(folders: Folders, imports: Sequence[str], seconds: float = WAIT
             read = {shelf.module for shelf in guessed}
             return Network(chain(library.shelves(known), guessed)), [each for each in wanted if each not in read]
         return library.network(imports), lacking
+
+
+def by_urgency(imports: Sequence[str], text: str) -> list[str]:
+    """The last imported, which are nearest to the file; then those named for what it mentions; then the most basic."""
+    mentioned = {SYMBOLS.get(word, word) for word in WORD.findall(text)}
+
+    def relevance(module: str) -> float:
+        parts = module.split(".")[1:]
+        return sum(part in mentioned for part in parts) / max(len(parts), 1)
+
+    return [*imports[: -NEAREST - 1 : -1], *sorted(imports[:-NEAREST], key=relevance, reverse=True)]
 
 
 def _from_sources(folders: Folders, modules: Sequence[str], known: Network, deadline: float) -> Iterator[Shelf]:

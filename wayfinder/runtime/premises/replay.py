@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -53,8 +53,7 @@ class Replay:
             inside = exercise.network.named(part.pop("used"))
             if len(cited := np.intersect1d(exercise.cited, inside)) and part != exercise.goal:
                 used, outside = np.intersect1d(exercise.used, inside), np.setdiff1d(exercise.cited, inside)
-                changed = {"cited": cited, "used": used, "outside": outside, "untraced": untraced}
-                found.append(replace(exercise, part=number, goal=part, **changed))
+                found.append(Exercise(exercise.name, exercise.network, part, cited, used, number, outside, untraced))
         return found
 
     def close(self) -> None:

@@ -117,7 +117,7 @@ class Premises:
         if "network" in self._settings.without:
             return Network([])
         imports = [module for module in self._elaboration.imports if module != self._file.module]
-        network, self.unindexed = load_imports(Folders.of(self._file), imports)
+        network, self.unindexed = load_imports(Folders.of(self._file), imports, self._text)
         return network
 
     @cached_property

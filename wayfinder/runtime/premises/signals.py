@@ -151,7 +151,7 @@ def _votes(network: Network, found: Survey) -> Signals:
         "votes_recent": links.cited * recency,
         "votes_uncited": ~links.cited * relative,
     }
-    signals = {name: np.bincount(slots, weights, size) for name, weights in ballots.items()}
+    signals: Signals = {name: np.bincount(slots, weights, size) for name, weights in ballots.items()}
     stems, changed = network.column("stems", entities), links.analogues != links.stems
     signals["votes_stem"] = _tally(links.stems, links.cited * relative, stems)
     signals["votes_analogue"] = _tally(links.analogues, links.cited * changed * relative, stems)
