@@ -5,12 +5,12 @@ theorem average_le (a b : Nat) (h : a ≤ b) : (a + b) / 2 ≤ b := by
 
 theorem length_reverse_append (xs ys : List α) : (xs ++ ys).reverse.length = ys.length + xs.length := sorry
 
-/-- The sum of the first `n` odd numbers. -/
-def odds : Nat → Nat
-  | 0 => 0
-  | n + 1 => odds n + (2 * n + 1)
+/-- Each element twice. -/
+def stutter : List α → List α
+  | [] => []
+  | x :: xs => x :: x :: stutter xs
 
-theorem odds_eq_square (n : Nat) : odds n = n * n := by
+theorem length_stutter (xs : List α) : (stutter xs).length = 2 * xs.length := by
   sorry
 
 /-- A proof inside a definition is filled too. -/

@@ -5,15 +5,17 @@ Lean's parser has the last word on what a hole is. This spares a file that has n
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 
 from wayfinder.runtime.backends.base import Position
 from wayfinder.runtime.source import HOLE_WORDS, Lines
 
-WORD = re.compile(rf"(?<!\w)(?<!\w')(?:{'|'.join(HOLE_WORDS)})(?![\w'])")
+# Each pattern begins with a test of one character, which lets the engine pass over most of a text at speed.
+WORD = re.compile(rf"(?:{'|'.join(HOLE_WORDS)})(?<!\w.{{5}})(?<!\w'.{{5}})(?![\w'])")
 NOT_CODE = re.compile(
-    r"""(?P<line>(?<![<|=~])--.*) | (?P<block>/-)
+    r"""(?=[-/r"'«]) (?: (?P<line>(?<![<|=~])--.*) | (?P<block>/-)
     | (?<![\w'])r(?P<hashes>\#*)"[\s\S]*?"(?P=hashes) | (?P<string>"(?:[^"\\]|\\[\s\S])*+")
-    | (?<![\w'])'(?:[^'\\\n]|\\.)' | (?P<name>«[^»\n]*»)""",
+    | (?<![\w'])'(?:[^'\\\n]|\\.)' | (?P<name>«[^»\n]*») )""",
     re.X,
 )
 BRACKET = re.compile("/-|-/")
@@ -29,17 +31,24 @@ IMPORT = re.compile(r"\s*(?:module\b|prelude\b|(?:(?:public|private|meta)\s+)*im
 
 class Scan:
     def __init__(self, text: str) -> None:
-        self._lines = Lines(text)
         self.code, comments, interpolated = _blank(text)  # `code` has comments and literals blanked
         self.words = [self._lines.position(word.start()) for word in WORD.finditer(self.code)]  # likely holes
         self.may_have_holes = bool(self.words) or interpolated
         self.skips_file = False
         self._skipped_lines: set[int] = set()
         self._skipped_from: list[int] = []
-        self._declarations = [match.end() for match in DECLARATION.finditer(self.code)]
         for offset, comment in comments:
             if skip := SKIP.search(comment):
                 self._note_skip(skip[1].lower(), offset)
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self.code)
+
+    @cached_property
+    def _declarations(self) -> list[int]:
+        """Where the keyword of each ends."""
+        return [match.end() for match in DECLARATION.finditer(self.code)]
 
     def skips(self, hole: Position, command: Position) -> bool:
         """Whether a comment excludes a hole, given where it and its command start."""
