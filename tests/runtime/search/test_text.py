@@ -107,6 +107,11 @@ def test_theorems_and_their_steps_are_read_from_source():
     ]
 
 
+def test_a_borrowed_claim_becomes_a_cut():
+    script = script_of("have key : a = b := by\n  intro x\n  omega\nsimp [key]")
+    assert [step.tactic for step in script.steps()] == ["have key : a = b := ?_", "simp [key]", "intro x", "omega"]
+
+
 def test_names_are_carried_across_where_they_exist():
     neighbours = Neighbours(FILE)
     own = neighbours.own(hole_in(FILE))

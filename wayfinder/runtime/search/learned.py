@@ -1,5 +1,6 @@
 """The model's order: the navigator reads each goal, and a ranker trained on Lean's answers weighs its moves."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -43,7 +44,8 @@ class LearnedOrder:
         # The tactics of other libraries were not there to learn from.
         known = _columns(self._stages["chance"])
         usual = [worth * np.exp(goal["path"]) for worth in fixed]
-        return [float(worths[at] if f"kind {move.kind}" in known else usual[at]) for at, move in enumerate(moves)]
+        chosen = [float(worths[at] if f"kind {move.kind}" in known else usual[at]) for at, move in enumerate(moves)]
+        return [worth * self._as_cut(reading, move) for worth, move in zip(chosen, moves, strict=True)]
 
     def weigh(self, edge: Edge) -> None:
         readings = [self._read(child) for child in edge.children]
@@ -54,6 +56,13 @@ class LearnedOrder:
             rows = [signals.of_goal(child) | signals.of_reading(self._read(child)) for child in edge.children]
             for child, prospect in zip(edge.children, predict(self._stages["prospect"], rows), strict=True):
                 child.prospect = float(prospect)
+
+    def _as_cut(self, reading: Reading, move: Move) -> float:
+        """The decomposer says how much a `have` is wanted, and what it should claim."""
+        if not (cut := re.fullmatch(r"have[^:]* : (.*) := \?_", move.tactic)):
+            return 1.0
+        likeness = float(self._guide.read(f"⊢ {cut[1]}").embedding @ reading.subgoal)
+        return (0.5 + 8 * reading.decompose[2]) * (1 + likeness)
 
     def _read(self, node: Node) -> Reading:
         if not node.reading:

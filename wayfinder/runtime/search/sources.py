@@ -100,9 +100,19 @@ def _scripts(tactics: list[str]) -> tuple[Script, ...]:
         bodies = [_flush(first[arm.end() : end], len(arm[0])) for arm, end in zip(arms, ends, strict=True)]
         head = first[: arms[0].start()].rstrip() + "".join(f"\n| {arm[1]} => ?_" for arm in arms)
         return (Script(head, tuple(script for body in bodies for script in _scripts(_tactics(body)))),)
+    if rest and (cut := _cut(first)):
+        claim = _scripts(_tactics(_as_tactics(first[cut + 2 :], cut + 1 - first.rfind("\n", 0, cut))))
+        return (Script(f"{' '.join(first[:cut].split())} := ?_", (*_scripts(rest)[:1], *claim[:1])),)
     if chain := outside_brackets(first, "<;>"):
         return (Script(_one_line(first[: chain[0]]), _scripts([first[chain[0] + 3 :].strip(), *rest])),)
     return (Script(_one_line(first), _scripts(rest)),)
+
+
+def _cut(tactic: str) -> int | None:
+    """Where `:=` stands, if the tactic states a claim and proves it by tactics."""
+    if re.match(r"have( [\w']+)? : ", tactic) and (marks := outside_brackets(tactic, ":=")):
+        return marks[0] if re.match(r":=\s*by\b", tactic[marks[0] :]) else None
+    return None
 
 
 def _arms(tactic: str) -> list[re.Match[str]]:
