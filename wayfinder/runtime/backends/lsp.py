@@ -58,7 +58,7 @@ class Document(Process):
         self._lines: list[str] = []
         self._version = self._requests = 0
         self._diagnostics: dict[int, list[dict[str, Any]]] = {}
-        self.imported: list[Path] = []  # the sources of all that it imports, where the server found them
+        self._imported: list[Path] | None = None
         self._post(id=0, method="initialize", params={"processId": None, "rootUri": None, "capabilities": {}})
 
     def messages(self, seconds: float) -> list[Said]:
@@ -82,6 +82,14 @@ class Document(Process):
         """The file that defines the constant at this place."""
         links = self._request("textDocument/definition", self._at(position), seconds)
         return _path(links[0]["targetUri"]) if links else None
+
+    def imported(self, seconds: float) -> list[Path]:
+        """The sources of all that it imports. The server says so once, unasked, when it has looked for them all."""
+        deadline = time.monotonic() + seconds
+        while self._imported is None and time.monotonic() < deadline:
+            time.sleep(IDLE)
+            self.messages(seconds)
+        return self._imported or []
 
     @contextmanager
     def limit(self, seconds: float, fallback: str) -> Iterator[None]:
@@ -140,7 +148,7 @@ class Document(Process):
             if b'"method":"textDocument/publishDiagnostics"' in raw:
                 published = raw
             elif b'"method":"$/lean/importClosure"' in raw:
-                self.imported = [_path(uri) for uri in json.loads(raw)["params"]["importClosure"]]
+                self._imported = [_path(uri) for uri in json.loads(raw)["params"]["importClosure"]]
             elif b'"method":"' not in raw and (message := json.loads(raw)).get("id") == self._requests:
                 if published:
                     params = json.loads(published.decode(errors="replace"))["params"]

@@ -25,7 +25,7 @@ from wayfinder.runtime.backends.plain.outline import NAME, Outline
 from wayfinder.runtime.backends.plain.rewrite import Said, by_line
 from wayfinder.runtime.backends.scripts import Stage, stages
 from wayfinder.runtime.backends.trials import Trials
-from wayfinder.runtime.backends.worker import LOAD_LIMIT
+from wayfinder.runtime.backends.worker import LOAD_LIMIT, QUESTION_LIMIT
 from wayfinder.runtime.process import ProcessDied
 from wayfinder.runtime.toolchain import LeanFile
 from wayfinder.settings import Settings
@@ -70,7 +70,7 @@ class Server:
             unreached = None if each.goals or failed else "no goal reaches it"
             holes.append(replace(each.hole, skipped=each.hole.skipped or unreached))
         self._found = dict(zip(holes, found, strict=True))
-        return replace(elaboration, holes=tuple(holes), imports=self._imports())
+        return replace(elaboration, holes=tuple(holes), imports=self._imports() if found else ())
 
     def states(self, hole: Hole) -> tuple[State, ...]:
         if goals := self._found[hole].goals:
@@ -201,7 +201,8 @@ class Server:
             root = next((folder for folder in source.parents if folder in roots), None)
             return ".".join(source.relative_to(root).with_suffix("").parts) if root else None
 
-        return tuple(filter(None, map(module, self._document.imported if self._document else ())))
+        with self._loading() as document:
+            return tuple(filter(None, map(module, document.imported(QUESTION_LIMIT))))
 
 
 def _is_plumbing(name: str) -> bool:
