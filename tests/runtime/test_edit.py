@@ -79,6 +79,8 @@ def test_a_full_disk_leaves_the_file_whole(write, tmp_path, monkeypatch, hard_li
 def test_what_is_not_lean_source_is_refused(write):
     with pytest.raises(WayfinderError, match="UTF-16"):
         Source.read(write("A.lean", OLD.decode().encode("utf-16")))
+    with pytest.raises(WayfinderError, match="CR alone"):
+        Source.read(write("A.lean", b"-- A remark.\r" + OLD))
     os.truncate(path := write("B.lean", OLD), MAX_BYTES + 1)
     with pytest.raises(WayfinderError, match="limit"):
         Source.read(path)

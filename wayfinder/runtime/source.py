@@ -44,6 +44,8 @@ class Source:
             raise WayfinderError(f"It cannot be read: {error.strerror}.") from error
         if b"\0" in data:
             raise WayfinderError("It is not Lean source: it is binary, or UTF-16.", "Save it as UTF-8.")
+        if b"\r" in data.rstrip() and b"\n" not in data.rstrip():  # To Lean, its first comment would be all of it.
+            raise WayfinderError("Its lines end in CR alone, which Lean cannot read.", "Save it with LF or CRLF.")
         return cls(path, data)
 
     @property
