@@ -49,7 +49,10 @@ class Commands(click.Group):
                 raise
             place = f"{error.filename}: " if error.filename else ""
             click.echo(f"error: {place}{error.strerror or error}.", err=True)
-        except (KeyboardInterrupt, click.Abort):
+        except click.Abort:  # at a question
+            click.echo("\nStopped. No file was changed.", err=True)
+            ctx.exit(INTERRUPTED)
+        except KeyboardInterrupt:
             from wayfinder.runtime.jobs import kill_children
 
             signal.signal(signal.SIGINT, lambda *_: None)  # A second Ctrl-C must not cut the cleaning short.
