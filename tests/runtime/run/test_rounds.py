@@ -113,8 +113,9 @@ def test_a_budget_stops_even_a_file_that_never_loads(run, write):
     assert (hole.line, hole.status) == (2, "open") and "--budget" in hole.reason
 
 
-def test_a_slow_file_is_shared_between_jobs(run, write, monkeypatch):
-    monkeypatch.setattr(rounds.Queue, "gain", lambda queue: len(queue.waiting))
+@pytest.mark.parametrize("slow_load", [0, 999])
+def test_a_slow_file_is_shared_between_jobs(run, write, monkeypatch, slow_load):
+    monkeypatch.setattr(rounds, "SLOW_LOAD", slow_load)
     write("A.lean", HARD.format(1) + HARD.format(2) + EASY.format(""))
     both, desks = threading.Barrier(2), set()
 

@@ -25,7 +25,9 @@ class Across:
     """
 
     def __init__(self, works: Sequence[FileWork]) -> None:
-        self._works = {work.task.file.path: work for work in works if work.task and work.task.file.setup}
+        self._works = {
+            work.task.file.path: work for work in works if work.outline and work.task and work.task.file.setup
+        }
         self._edits: dict[Path, frozenset[FileWork]] = {}
         self._compiled: dict[Path, Path] = {}
         self._imports: dict[Path, dict[str, Path]] = {}

@@ -18,6 +18,7 @@ from wayfinder.runtime.run.work import SHORTEST_SEARCH, FileWork
 QUICK_TRY = 0.5  # Most proofs are found within this time, or not at all.
 GROWTH = 5  # from one round to the next; each search starts anew, so short steps would waste much
 START_SECONDS = 0.7  # what a desk needs, besides loading the file, before it can search
+SLOW_LOAD = 2.0
 SAVE_SECONDS = 10.0  # the most search that an interrupted run loses
 
 Progress = Callable[[int, int], None]  # holes done in this round, and its holes in all
@@ -60,6 +61,7 @@ class Queue:
 
     work: FileWork
     expected: int
+    opening: float | None = None  # since when its first desk has been at it, until its holes are waiting
     waiting: deque[Hole] = field(default_factory=deque)
     running: dict[Desk, float] = field(default_factory=dict)  # when each began its hole
     joining: int = 0  # desks that are loading the file
@@ -70,14 +72,22 @@ class Queue:
     shared: bool = True  # whether further desks may join
     closing: bool = False
 
-    def gain(self) -> float:
-        """The seconds that one more desk would save, less those that it needs to get going."""
-        if not (len(self.waiting) > self.joining and self.shared and self.work.outline):
+    def gain(self, desk: Desk) -> float:
+        """The seconds that this desk would save by joining, less those that it needs to get going."""
+        work, now = self.work, time.monotonic()
+        if not (self.shared and work.task):
             return -math.inf
-        now = time.monotonic()
+        if self.opening is not None:
+            # To wait for the holes of a slow file would be to load it twice in a row, and not side by side.
+            whole = not (work.outline or work.target.places or work.target.earlier)
+            worth = whole and desk.task is not work.task and self.expected > 1 + self.joining
+            return now - self.opening - SLOW_LOAD if worth else -math.inf
+        if not work.outline or len(self.waiting) <= self.joining:
+            return -math.inf
         seconds = self.seconds + sum(now - began for began in self.running.values())
         remaining = len(self.waiting) * seconds / max(1, self.searched + len(self.running))
-        return remaining / max(1, len(self.running) + self.joining) - self.work.outline.seconds - START_SECONDS
+        start = 0.0 if desk.task is work.task else work.outline.seconds + START_SECONDS
+        return remaining / max(1, len(self.running) + self.joining) - start
 
 
 class Round:
@@ -138,10 +148,11 @@ class Round:
                     queue = next(loaded, self._untaken[0])
                     self._untaken.remove(queue)
                     self._taken.append(queue)
+                    queue.opening = time.monotonic()
                     return queue, True
                 if not self._taken:
                     break
-                if (queue := max(self._taken, key=Queue.gain)).gain() > 0:
+                if (queue := max(self._taken, key=lambda each: each.gain(desk))).gain(desk) > 0:
                     queue.joining += 1
                     return queue, False
                 self._changed.wait(0.1)
@@ -157,6 +168,7 @@ class Round:
         except WayfinderError as error:
             work.error = str(error)
         with self._changed:
+            queue.opening = None
             queue.waiting.extend(() if work.error else work.wanting(self._seconds))
             self._total += len(queue.waiting) - queue.expected
             self._progress(self._done, self._total)
@@ -206,7 +218,7 @@ class Round:
     def _close(self, queue: Queue, desk: Desk) -> None:
         """The last desk to leave a file verifies it, and searches again where a proof is refused."""
         with self._changed:
-            if queue.running or queue.closing:
+            if queue.opening or queue.waiting or queue.running or queue.closing:
                 return
             queue.closing, queue.shared = True, False
         work = queue.work

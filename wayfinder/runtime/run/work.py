@@ -46,7 +46,7 @@ class FileWork:
         """Finds the holes: from the cache if it has this very file, and else by loading it."""
         target, text = self.target, self.target.source.text
         file = desk.call(lean_file, target.source.path, target.settings, target.goal_folder)
-        task = Task(file, text, target.settings, os.urandom(8).hex())
+        self.task = task = Task(file, text, target.settings, os.urandom(8).hex())
         memory = Memory(file, text, target.settings)
         outline = memory.outline() or desk.run(task, jobs.load)
         if target.goal_folder:
@@ -54,7 +54,7 @@ class FileWork:
         _require_lean(outline.elaboration)
         self.attempts = memory.attempts(outline)
         self.holes = [hole for hole in outline.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
-        self.task, self.outline, self._memory = task, outline, memory
+        self.outline, self._memory = outline, memory
 
     def is_asked_for(self, start: Position, command: tuple[Position, Position]) -> bool:
         target = self.target
