@@ -26,20 +26,20 @@ class Usage:
     lean_mb: float  # the same for all other processes; it counts the mapped `.olean` files
 
 
-def measure(command: Sequence[object], folder: Path, exits: Sequence[int] = (0,)) -> Usage:
-    """Runs `command` in `folder`. Any other exit status than `exits` is an error: a failure's time means nothing."""
+def measure(command: Sequence[object], folder: Path, exits: Sequence[int] = (0,), given: str = "") -> Usage:
+    """Runs `command` in `folder`, with `given` as its input. A failure's time means nothing, so it is an error."""
     peaks, finished = {True: 0, False: 0}, Event()
     words = [str(word) for word in command]
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
         start = time.perf_counter()
-        with subprocess.Popen(words, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as process:
+        with subprocess.Popen(words, cwd=folder, stdin=subprocess.PIPE, stdout=output, stderr=output) as process:
             watcher = Thread(target=_watch, args=(process.pid, peaks, finished), daemon=True)
             watcher.start()
-            status = process.wait()
+            process.communicate(given.encode())
             seconds = time.perf_counter() - start
             finished.set()
             watcher.join()
-        if status not in exits:
+        if (status := process.returncode) not in exits:
             output.seek(0)
             raise WayfinderError(f"`{' '.join(words)[:200]}` ended with status {status}:\n{output.read()[-2000:]}")
     return Usage(seconds, peaks[True] / MEGABYTE, peaks[False] / MEGABYTE)

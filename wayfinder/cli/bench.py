@@ -10,6 +10,9 @@ COMMANDS = {
     "run": ("bench_suites", "run"),
     "report": ("bench_suites", "report"),
     "open": ("bench_suites", "list_open"),
+    "runs": ("bench_timings", "runs_command"),
+    "growth": ("bench_timings", "growth_command"),
+    "commands": ("bench_timings", "commands_command"),
     "model": ("bench_model", "command"),
 }
 

@@ -1,0 +1,157 @@
+"""Times every command and API call, on a small input and on a large one."""
+
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from wayfinder import Prover
+from wayfinder.bench import workloads
+from wayfinder.bench.measure import WAYFINDER, measure
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.project import project_toolchain
+
+LARGE = 200
+GOAL = "∀ xs : List Nat, (xs ++ [{n}]).reverse.length = xs.length + 1"
+GIT = ("git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "commit.gpgsign=false")
+
+
+@dataclass(frozen=True)
+class Timing:
+    call: str
+    unit: str  # what the size counts; empty if the call has one size only
+    seconds: tuple[float, ...]  # for each size
+    error: str | None = None
+
+
+class Inputs:
+    """A committed Lake project, with `size` holes in one module and as many finished theorems in another."""
+
+    def __init__(self, folder: Path, size: int) -> None:
+        self.size, self.holes = size, workloads.trivial(size)
+        # The index is keyed by content, so a module that it has seen before would cost nothing.
+        done = workloads.trivial(max(4, size), first=time.time_ns() % 10**9, proof="by grind")
+        files = {
+            "lakefile.toml": 'name = "sample"\n[[lean_lib]]\nname = "Done"\n',
+            "Done.lean": done,
+            "Holes.lean": self.holes,
+            "Searched.lean": workloads.searched(max(1, size // 5)),
+            **{f"Finished/File{n}.lean": done for n in range(size)},
+        }
+        self.folder = workloads.write(folder, files)
+        for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start", "--no-verify"]):
+            measure([*GIT, *arguments], folder)
+        measure([project_toolchain(folder, offline=True).program("lake"), "build", "Done"], folder)
+
+    def run(self, *arguments: object, given: str = "") -> float:
+        return measure([*WAYFINDER, *arguments], self.folder, (0, 1), given).seconds
+
+    def prove(self, *arguments: object) -> float:
+        return self.run("prove", "--offline", "--no-cache", *arguments)
+
+    def again(self, *arguments: object) -> float:
+        self.run(*arguments)
+        return self.run(*arguments)
+
+    def hook(self) -> float:
+        workloads.write(self.folder, {"New.lean": workloads.trivial(self.size, first=LARGE + 1)})
+        return self.run("hook", "--no-cache")
+
+    def editor(self) -> float:
+        line = self.holes.splitlines()[-1]
+        start, end = ({"line": self.size, "column": len(line) - back} for back in (len("sorry"), 0))
+        request = {"protocol": 1, "path": "Holes.lean", "text": self.holes, "start": start, "end": end, "seconds": 10}
+        return self.run("editor", given=json.dumps(request) + "\n")
+
+    def sorrydb(self) -> float:
+        head = (self.folder / ".git" / "HEAD").read_text(encoding="utf-8").split()[-1]
+        repo = {"remote": "sample", "commit": (self.folder / ".git" / head).read_text(encoding="utf-8").strip()}
+        places = [
+            {
+                "start_line": number,
+                "end_line": number,
+                "start_column": len(line) - len("sorry"),
+                "end_column": len(line),
+            }
+            for number, line in enumerate(self.holes.splitlines(), 1)
+        ]
+        records = [{"repo": repo, "location": {"path": "Holes.lean", **place}} for place in places]
+        workloads.write(self.folder, {"list.json": json.dumps({"sorries": records})})
+        return self.run("sorrydb", "list.json", "--offline", "--no-cache")
+
+    def train(self) -> float:
+        self.run("extract", "Done.lean", "--offline", "--out", "steps")
+        return self.run("train", "steps", "--out", "model", "--from", "shipped", "--set", f"steps={self.size}")
+
+    def bench(self, command: str) -> float:
+        blank = ("bench", "blank", "suite", "Done.lean", "--per-file", self.size, "--offline")
+        seconds = 0.0 if (self.folder / "suite").exists() else self.run(*blank)
+        return seconds if command == "blank" else self.run("bench", "run", "suite", "--offline", "--prover", "default")
+
+    @cached_property
+    def prover(self) -> Prover:
+        """With Lean and the model loaded, as in a program that keeps one."""
+        prover = Prover(self.folder, offline=True, no_cache=True, jobs=1)
+        prover.rank_premises(GOAL.format(n=self.size + 1))
+        prover.embed("True")
+        return prover
+
+    def api(self, method: str, *arguments: object, each: bool = False) -> float:
+        """With `each`, it is called once for each goal."""
+        call, started = getattr(self.prover, method), time.perf_counter()
+        for given in [[goal] for goal in self.goals] if each else [arguments]:
+            call(*given)
+        return time.perf_counter() - started
+
+    @property
+    def goals(self) -> list[str]:
+        return [GOAL.format(n=n) for n in range(self.size)]
+
+
+CALLS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
+    "--help": ("", lambda at: at.run("--help")),
+    "doctor": ("", lambda at: at.run("doctor")),
+    "cache": ("", lambda at: at.run("cache")),
+    "prove --goal": ("", lambda at: at.prove("--goal", at.goals[0])),
+    "prove FILE": ("trivial holes", lambda at: at.prove("Holes.lean")),
+    "prove FILE, cached": ("trivial holes", lambda at: at.again("prove", "--offline", "Holes.lean")),
+    "prove FILE, by induction": ("holes, 5 at least", lambda at: at.prove("Searched.lean")),
+    "prove FILE:LINE": ("holes up to it", lambda at: at.prove(f"Holes.lean:{at.size}")),
+    "prove --backend server": ("trivial holes", lambda at: at.prove("--backend", "server", "Holes.lean")),
+    "prove FOLDER": ("files with no hole", lambda at: at.prove("Finished")),
+    "explain": ("holes up to it", lambda at: at.run("explain", "--offline", f"Holes.lean:{at.size}")),
+    "editor": ("holes up to it", Inputs.editor),
+    "hook": ("new holes", Inputs.hook),
+    "sorrydb": ("listed holes", Inputs.sorrydb),
+    "index": ("theorems", lambda at: at.run("index", "--offline")),
+    "extract": ("theorems", lambda at: at.run("extract", "Done.lean", "--offline", "--out", "steps")),
+    "train --from shipped": ("steps", Inputs.train),
+    "export": ("", lambda at: at.run("export", "--out", "bundle")),
+    "bench blank": ("theorems", partial(Inputs.bench, command="blank")),
+    "bench run": ("theorems, a quarter blanked", partial(Inputs.bench, command="run")),
+    "Prover.prove": ("trivial holes", lambda at: at.api("prove", "Holes.lean")),
+    "Prover.prove_text": ("trivial holes", lambda at: at.api("prove_text", at.holes)),
+    "Prover.prove_goal": ("calls", lambda at: at.api("prove_goal", each=True)),
+    "Prover.rank_premises": ("calls", lambda at: at.api("rank_premises", each=True)),
+    "Prover.embed": ("goals", lambda at: at.api("embed", at.goals)),
+}
+
+
+def timings(scratch: Path, sizes: Sequence[int], only: Sequence[str] = ()) -> Iterator[Timing]:
+    """`only` picks the calls that start with any of its words. A call that fails is reported, and the rest go on."""
+    if not (names := [name for name in CALLS if not only or name.startswith(tuple(only))]):
+        raise WayfinderError(f"No call starts with {only[0]!r}.", f"The calls: {'; '.join(CALLS)}.")
+    inputs = [Inputs(scratch / f"project{index}", size) for index, size in enumerate(sizes)]
+    try:
+        for name in names:
+            unit, call = CALLS[name]
+            try:
+                yield Timing(name, unit, tuple(map(call, inputs if unit else inputs[:1])))
+            except WayfinderError as error:
+                yield Timing(name, unit, (), str(error))
+    finally:
+        for each in inputs:
+            if "prover" in vars(each):
+                each.prover.close()
