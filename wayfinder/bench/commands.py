@@ -81,6 +81,9 @@ class Inputs:
         workloads.write(self.folder, {"list.json": json.dumps({"sorries": records})})
         return self.run("sorrydb", "list.json", "--offline", "--no-cache")
 
+    def practise(self) -> float:
+        return self.run("practise", "Done.lean", "--per-file", self.size, "--out", "practice")
+
     def train(self) -> float:
         self.run("extract", "Done.lean", "--offline", "--out", "steps")
         return self.run("train", "steps", "--out", "model", "--from", "shipped", "--set", f"steps={self.size}")
@@ -127,6 +130,7 @@ CALLS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
     "sorrydb": ("listed holes", Inputs.sorrydb),
     "index": ("theorems", lambda at: at.run("index", "--offline")),
     "extract": ("theorems", lambda at: at.run("extract", "Done.lean", "--offline", "--out", "steps")),
+    "practise": ("theorems, a quarter blanked", Inputs.practise),
     "train --from shipped": ("steps", Inputs.train),
     "export": ("", lambda at: at.run("export", "--out", "bundle")),
     "bench blank": ("theorems", partial(Inputs.bench, command="blank")),

@@ -39,9 +39,10 @@ def measure(command: Sequence[object], folder: Path, exits: Sequence[int] = (0,)
             seconds = time.perf_counter() - start
             finished.set()
             watcher.join()
-        if (status := process.returncode) not in exits:
-            output.seek(0)
-            raise WayfinderError(f"`{' '.join(words)[:200]}` ended with status {status}:\n{output.read()[-2000:]}")
+        output.seek(0)
+        said = output.read()
+    if process.returncode not in exits or "Traceback" in said:  # Python's crash has the status of an open hole.
+        raise WayfinderError(f"`{' '.join(words)[:200]}` ended with status {process.returncode}:\n{said[-2000:]}")
     return Usage(seconds, peaks[True] / MEGABYTE, peaks[False] / MEGABYTE)
 
 

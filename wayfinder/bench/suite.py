@@ -38,7 +38,7 @@ class Suite:
             if manifest["format"] != FORMAT:
                 raise WayfinderError(f"{path} has format {manifest['format']}; this Wayfinder reads {FORMAT}.", remedy)
             return cls(folder.resolve(), Path(manifest["library"]))
-        except (OSError, ValueError, LookupError, TypeError) as error:
+        except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
             raise WayfinderError(f"{path} is damaged: {error}.", remedy) from error
 
     def files(self) -> list[str]:

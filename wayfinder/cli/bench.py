@@ -14,6 +14,8 @@ COMMANDS = {
     "growth": ("bench_timings", "growth_command"),
     "commands": ("bench_timings", "commands_command"),
     "model": ("bench_model", "command"),
+    "recall": ("bench_recall", "command"),
+    "network": ("bench_network", "command"),
 }
 
 
