@@ -16,13 +16,14 @@ from wayfinder.holdout import is_held_out
 from wayfinder.runtime.dense import Stage, save_stages
 from wayfinder.runtime.guide import Guide, Reading, load_guide
 from wayfinder.runtime.search import signals
-from wayfinder.runtime.search.learned import LONGEST, SHIPPED_MOVES, matrix, predict
+from wayfinder.runtime.search.learned import LONGEST, SHIPPED_MOVES, matrix
 from wayfinder.runtime.search.signals import Signals
 from wayfinder.train.dense import fit_dense
 
 FORMAT = 1
 SUFFIX = ".attempts.json"
 FAIR_TRY = 0.2  # seconds of search on a goal, after which its staying open counts as a failure
+OPENED = 0.2  # the share: the search takes the best of it first, and can leave the rest
 RARE = 25  # a signal that is in fewer examples is dropped
 Record = dict[str, Any]
 
@@ -68,38 +69,35 @@ def read_goals(search: Record, guide: Guide) -> None:
 def goal_examples(searches: Iterable[Record]) -> Examples:
     examples = Examples()
     for goal in (goal for search in searches for goal in search["goals"][1:] if goal["effort"]):
-        examples.add(goal["signals"], goal["proved"], 1.0 if goal["proved"] else 1 - _untried(goal))
+        examples.add(
+            goal["signals"], goal["proved"], 1.0 if goal["proved"] else 1 - math.exp(-goal["effort"] / FAIR_TRY)
+        )
     return examples
 
 
-def move_examples(searches: Iterable[Record], prospect: Stage) -> tuple[Examples, Examples]:
-    """For the chance, and for the cost. A goal that was hardly tried counts by its prospect, not as a failure."""
+def move_examples(searches: Iterable[Record]) -> tuple[Examples, Examples]:
+    """For the chance, and for the cost. A move is also charged a share of the time that went into what it opened."""
     chance, cost = Examples(), Examples()
     for search in searches:
         goals, attempts = search["goals"], search["attempts"]
-        hopes = predict(prospect, [goal["signals"] for goal in goals])
-        values = [1.0 if goal["proved"] else hope * _untried(goal) for goal, hope in zip(goals, hopes, strict=True)]
-        labels = [0.0 if each["left"] is None else math.prod(values[at] for at in each["left"]) for each in attempts]
-        for attempt, label in zip(attempts, labels, strict=True):
+        wins = [each["left"] is not None and all(goals[at]["proved"] for at in each["left"]) for each in attempts]
+        for attempt, won in zip(attempts, wins, strict=True):
             row = goals[attempt["goal"]]["signals"] | attempt["signals"]
-            chance.add(row, max([label, *(labels[at] for at in attempt["found"])]))
-            cost.add(row, min(1.0, attempt["seconds"] / LONGEST))
+            chance.add(row, won or any(wins[at] for at in attempt["found"]))
+            opened = [goals[at]["effort"] for at in attempt["left"] or () if at > attempt["goal"]]
+            opened += [attempts[at]["seconds"] for at in attempt["found"]]
+            cost.add(row, min(1.0, (attempt["seconds"] + OPENED * sum(opened)) / LONGEST))
     return chance, cost
-
-
-def _untried(goal: Record) -> float:
-    return math.exp(-goal["effort"] / FAIR_TRY)
 
 
 def train_moves(searches: Sequence[Record], guide: Guide) -> dict[str, Stage]:
     for search in searches:
         read_goals(search, guide)
-    prospect = goal_examples(searches).fit((24,), 1500, decay=2.0)
-    chance, cost = move_examples(searches, prospect)
+    chance, cost = move_examples(searches)
     return {
-        "chance": chance.fit((48,), 6000, decay=0.5),
-        "cost": cost.fit((24,), 3000, decay=0.3),
-        "prospect": prospect,
+        "chance": chance.fit((32,), 4000, decay=1.5),
+        "cost": cost.fit((24,), 3000, decay=0.5),
+        "prospect": goal_examples(searches).fit((24,), 1500, decay=2.0),
     }
 
 

@@ -1,5 +1,6 @@
 """The model's order: the navigator reads each goal, and a ranker trained on Lean's answers weighs its moves."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -21,8 +22,9 @@ SHIPPED_MOVES = SHIPPED / "moves.npz"
 # That a move starts a proof of its goal; its cost, as a share of LONGEST; that a goal will be proved.
 STAGES = ("chance", "cost", "prospect")
 LONGEST = 0.25  # seconds
-FOLLOW_UP = 0.006  # seconds that a move which may leave goals is charged for them
-DISCOUNT = 0.8  # for each step down, since the ranker has seen few deep goals
+LEAST = 0.001  # seconds that any move costs
+TRUST = 0.7  # the ranker's say against the fixed order's: it has seen only Lean's own library
+DISCOUNT = 0.9  # for each step down, since the ranker has seen few deep goals
 
 
 class LearnedOrder:
@@ -32,27 +34,26 @@ class LearnedOrder:
         self._fixed = FixedOrder()
 
     def worths(self, node: Node, moves: Sequence[Move]) -> list[float]:
-        fixed, reading = self._fixed.worths(node, moves), self._read(node)
-        if not reading.in_domain or not moves:
-            return fixed
+        reading = self._read(node)
         goal = signals.of_goal(node) | signals.of_reading(reading)
+        usual = [worth * math.exp(goal["path"]) for worth in self._fixed.worths(node, moves)]
+        if not reading.in_domain or not moves:
+            return usual
         names = [tactic_name(move.tactic) for move in moves]
         advice = {name: signals.of_advice(reading, name) for name in set(names)}
         rows = [signals.of_move(node, move) | advice[name] for move, name in zip(moves, names, strict=True)]
         chance, cost = (predict(self._stages[name], rows, goal) for name in ("chance", "cost"))
-        worths = chance / (cost * LONGEST + FOLLOW_UP * np.array([not move.finishing for move in moves]))
+        worths = chance / (cost * LONGEST + LEAST)
         # The tactics of other libraries were not there to learn from.
         known = _columns(self._stages["chance"])
-        usual = [worth * np.exp(goal["path"]) for worth in fixed]
-        chosen = [float(worths[at] if f"kind {move.kind}" in known else usual[at]) for at, move in enumerate(moves)]
+        worths = worths**TRUST * np.array(usual) ** (1 - TRUST)
+        chosen = [float(worths[at]) if f"kind {move.kind}" in known else usual[at] for at, move in enumerate(moves)]
         return [worth * self._as_cut(reading, move) for worth, move in zip(chosen, moves, strict=True)]
 
     def weigh(self, edge: Edge) -> None:
-        readings = [self._read(child) for child in edge.children]
-        if not all(reading.in_domain for reading in readings):
-            return self._fixed.weigh(edge)
-        edge.promise = DISCOUNT
-        if len(edge.children) > 1:
+        self._fixed.weigh(edge)
+        edge.promise = DISCOUNT  # `worths` has already counted the way down
+        if len(edge.children) > 1 and all(self._read(child).in_domain for child in edge.children):
             rows = [signals.of_goal(child) | signals.of_reading(self._read(child)) for child in edge.children]
             for child, prospect in zip(edge.children, predict(self._stages["prospect"], rows), strict=True):
                 child.prospect = float(prospect)

@@ -13,11 +13,10 @@ from wayfinder.runtime.search.order import KINDS
 from wayfinder.runtime.search.supply import BASICS, PREMISES, REFUTE, Supply
 from wayfinder.runtime.search.tree import Edge, Node, select, update
 
-SLICE = 0.25  # seconds for a first try: successes are quick and failures slow
-SHORT_SLICE = 0.04
+SLICE = 0.25  # seconds
 _UNFOLDERS = ("rfl", "trivial", "apply unfolding", "congr", "constructor hidden")  # evaluate without end
 LONGER = 5  # times the slice at each further try
-SECOND_TRY = 0.3  # times the chance of a move that has run out of time
+SECOND_TRY = 0.5  # times the chance of a move that has run out of time
 MAX_DEPTH = 14
 MAX_GOALS = 12  # that one move may leave
 DRAWS = 60  # of values, in looking for a counterexample
@@ -116,7 +115,7 @@ class Search:
         return tuple(move.text for move in chosen if move.tactic)
 
     def _try(self, node: Node, move: Move) -> None:
-        seconds = min((SHORT_SLICE if move.kind in _UNFOLDERS else SLICE) * LONGER**move.patience, self._clock.left)
+        seconds = min(self._slice(move), self._clock.left)
         # With several goals at once, closing the first is all that a finishing move is asked for.
         alone = len(node.state.goals) == 1
         outcome = self._backend.run(node.state, move.text, seconds, finishing=move.finishing and alone)
@@ -131,6 +130,17 @@ class Search:
                 node.offer(again, KINDS[move.kind].chance * SECOND_TRY / (seconds * LONGER) / (1 + move.rank))
         elif self._policy and len(move.premises) > 1 and (blamed := move.premise_at(outcome.error_at or -1)):
             self._offer(node, [move.without(blamed)])
+
+    def _slice(self, move: Move) -> float:
+        """Successes are quick and failures slow, so a first try is short: longer where even plain `simp` is slow."""
+        plain = next((each.outcome.seconds for each in self.attempts[:4] if each.move.kind == "simp"), SLICE)
+        if move.kind in _UNFOLDERS:
+            first = SLICE / 6
+        elif tactic_name(move.tactic).startswith("simp") and not move.finishing:
+            first = SLICE / 3 + 2 * plain
+        else:
+            first = SLICE
+        return first * LONGER**move.patience
 
     def _grow(self, node: Node, move: Move, outcome: Outcome) -> Edge | None:
         keys = [_key(state) for state in outcome.states]

@@ -82,7 +82,11 @@ class Searcher:
     def policy(self) -> Policy:
         """Loads all that a search needs past its first glance."""
         _ = self._library.premises, self._library.neighbours
-        return FixedOrder()
+        if "model" in self._settings.without:
+            return FixedOrder()
+        from wayfinder.runtime.search.learned import LearnedOrder
+
+        return LearnedOrder(self._settings.model)
 
     def _search(self, state: State, clock: Clock) -> Search:
         return Search(self._backend, state, Supply(self._library, state), lambda: self.policy, clock)

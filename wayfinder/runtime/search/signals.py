@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from wayfinder.banks import FAMILIES, SIGNS, family_of, tactic_name
 from wayfinder.runtime.search.move import Move
-from wayfinder.runtime.search.order import KINDS, fixed_promise
+from wayfinder.runtime.search.order import fixed_promise
 from wayfinder.runtime.search.tree import Node
 
 if TYPE_CHECKING:
@@ -59,12 +59,9 @@ def of_goal(node: Node) -> Signals:
 
 
 def of_move(node: Node, move: Move) -> Signals:
-    kind = KINDS[move.kind]
     return {
         f"kind {move.kind}": 1.0,
         f"family {family_of(move.tactic)}": 1.0,
-        "usual chance": math.log(kind.chance),
-        "usual cost": math.log(kind.milliseconds),
         "rank": math.log1p(move.rank),
         "evidence": math.log(move.evidence + 0.01),
         "premises": math.log1p(len(move.premises)),
