@@ -1,15 +1,20 @@
 """A real Dask cluster of two worker processes, on the loopback interface."""
 
+import json
 import os
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
+from wayfinder.bench import workloads
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.jobs import LaneClosed, closing_lanes, open_lanes, run_jobs
+from wayfinder.train.steps import read_steps
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -51,6 +56,44 @@ def test_a_job_moves_when_its_worker_is_killed(cluster, tmp_path):
     assert results == {job: "survived", "1 + 1": 2, "2 + 2": 4}
     with suppress(psutil.NoSuchProcess):
         psutil.Process(int(mark.read_text())).wait(timeout=120)
+
+
+def test_the_commands_give_the_results_of_a_local_run(cluster, wayfinder, tmp_path):
+    # While `armed` exists, the first Lean to load this file holds its job until the Dask worker under it is killed.
+    pause = """#eval show IO _ from try
+  IO.FS.rename "armed" "taken"
+  IO.FS.writeFile "taken" s!"{← IO.Process.getPID}"
+  IO.FS.rename "taken" "held"
+  IO.sleep 900000
+catch _ => pure ()
+"""
+    files = {f"F{n}.lean": workloads.trivial(2, 2 * n + 1) + workloads.trivial(1, 99, "by grind") for n in range(2)}
+    folder = workloads.write(tmp_path, {**files, "F0.lean": pause + files["F0.lean"]})
+
+    def results(*where):
+        proved = json.loads(wayfinder("prove", "--offline", "--no-cache", "--json", *where, cwd=folder).stdout)
+        raced = json.loads(
+            wayfinder("bench", "run", ".", "--rival=omega", "--redo", "--json", *where, cwd=folder).stdout
+        )
+        wayfinder("extract", "F1.lean", "--out", out := f".steps{len(where)}", *where, cwd=folder)
+        return (
+            [(hole["file"], hole["line"], hole["status"], hole["proof"]) for hole in proved["holes"]],
+            sorted((each["file"], each["line"], each["closed"]) for each in raced["suites"][0]["attempts"]),
+            [(step.goal, step.tactic) for step in read_steps([folder / out])],
+        )
+
+    local = results("--jobs=1")
+    assert [hole[2] for hole in local[0]] == ["proved"] * 4 and all(local)
+    (folder / "armed").touch()
+    with distributed.Client(cluster) as client, ThreadPoolExecutor() as pool:
+        client.wait_for_workers(2)
+        running = pool.submit(results, "--cluster", cluster.scheduler_address)
+        while not (folder / "held").exists() and not running.done():
+            time.sleep(0.05)
+        above = psutil.Process(int((folder / "held").read_text())).parents()
+        workers = client.run(os.getpid).values()
+        next(process for process in above if process.pid in workers).kill()
+        assert running.result() == local
 
 
 def test_an_address_with_no_scheduler_is_named():

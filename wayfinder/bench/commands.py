@@ -86,7 +86,8 @@ class Inputs:
 
     def train(self) -> float:
         self.run("extract", "Done.lean", "--offline", "--out", "steps")
-        return self.run("train", "steps", "--out", "model", "--from", "shipped", "--set", f"steps={self.size}")
+        changes = (f"--set=steps={self.size}", "--set=holdout=false")
+        return self.run("train", "steps", "--out", "model", "--from", "shipped", *changes)
 
     def bench(self, command: str) -> float:
         blank = ("bench", "blank", "suite", "Done.lean", "--per-file", self.size, "--offline")
