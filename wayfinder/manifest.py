@@ -51,7 +51,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise WayfinderError(
             f"{folder} is not a model bundle: {MANIFEST}: {error.strerror}.", _remedy(folder)
         ) from None
-    except (ValueError, KeyError, TypeError, OverflowError):
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise _damaged(folder, f"{MANIFEST} cannot be read") from None
     raise WayfinderError(
         f"The model bundle in {folder} has format {version}, and this Wayfinder reads format {FORMAT}.",
