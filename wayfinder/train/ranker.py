@@ -22,7 +22,7 @@ from wayfinder.runtime.premises.survey import survey
 from wayfinder.train.dense import fit_dense
 
 # Most lemmas of Std's containers only forward to another, and teach little.
-GOALS_PER_MODULE = {"Init": 36, "Std": 8}
+GOALS_PER_MODULE = {"Init": 28, "Std": 5}
 # `simp` finds its own lemmas, so citing one counts for less, and having one brought in for much less.
 CITED_SIMP, UNCITED = 0.6, 0.1
 # Users' holes are harder than a library's: some have no name, and some files have no proofs yet.

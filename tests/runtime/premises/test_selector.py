@@ -25,6 +25,8 @@ open List in
 theorem lengths (l m : List Nat) (h : l.Perm m) : l.reverse.length = m.length := by sorry
 end Demo
 example (a b : Nat) (h : a ∣ b) (positive : 0 < b) : a ≤ b := by sorry
+theorem from_witness (p : Nat → Prop) (w : Subtype p) : ∃ n, p n := ⟨w, w.2⟩
+theorem some_odd : ∃ n : Nat, n % 2 = 1 := by sorry
 """
 
 
@@ -96,6 +98,10 @@ def test_library_lemmas_get_their_shortest_names(premises, states):
 
 def test_a_lemma_that_closes_a_nameless_goal_comes_first(premises, states):
     assert premises().rank(states[None])[0].name == "Nat.le_of_dvd"
+
+
+def test_a_lemma_that_still_needs_a_witness_is_not_exact(premises, states):
+    assert by_name(premises().rank(states["some_odd"], limit=100))["from_witness"].fits == {"apply"}
 
 
 def test_text_alone_reaches_the_library(premises, states):

@@ -130,7 +130,11 @@ def unify (sites : Sites) (arguments : Array (Expr × BinderInfo)) (shape : Shap
     if binder.isInstImplicit then
       if (← trySynthInstance type) matches .none then return none
     else if ← isProp type then wanted := wanted.push type
-  some <$> wanted.allM fun type => sites.hypotheses.anyM fun (_, known) => isDefEq type known
+  unless ← wanted.allM fun type => sites.hypotheses.anyM fun (_, known) => isDefEq type known do return some false
+  -- A lemma that takes data which the goal does not determine, such as a witness, closes nothing by itself.
+  let determined := arguments.allM fun (argument, binder) =>
+    pure binder.isInstImplicit <||> argument.mvarId!.isAssigned <||> isProof argument
+  some <$> (pure !(attempt.use matches .closing _) <||> determined)
 
 structure Fit where
   fits : Array String := #[]
