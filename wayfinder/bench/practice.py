@@ -23,7 +23,7 @@ from wayfinder.runtime.source import Source
 from wayfinder.settings import Settings
 from wayfinder.train.labels import attempt_step
 from wayfinder.train.moves import FORMAT, SUFFIX
-from wayfinder.train.steps import step_line
+from wayfinder.train.steps import Outcome, step_line
 
 NOISE = 0.8  # on the logarithm of each move's worth, so that every kind of move is sometimes tried early
 
@@ -111,7 +111,8 @@ def _steps(module: str, search: Search) -> Iterator[str]:
     theorem = search.root.state.hole.declaration or module
     for attempt in search.attempts:
         if attempt.edge and not attempt.edge.pending:
-            outcome, goal = "advanced" if attempt.edge.children else "closed", attempt.node.state.goals[0].text
+            outcome: Outcome = "advanced" if attempt.edge.children else "closed"
+            goal = attempt.node.state.goals[0].text
             seconds, remaining = attempt.outcome.seconds, _length(attempt.edge) - 1
             yield step_line(attempt_step(module, theorem, goal, attempt.move.text, outcome, seconds, remaining))
 

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from wayfinder.runtime.backends.base import Outcome, State
+from wayfinder.runtime.search.move import Move
 from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.syntax import NAME, outside_brackets, split_outside_brackets
 from wayfinder.runtime.search.tree import Node
 
 Closes = Callable[[State, str], Outcome | None]  # the outcome if the text closes the state, and if there is time to ask
+_SIMPS = ("simp", "simp only", "simp_all")
 _LIST = re.compile(r"\b(?:simp\w*|dsimp|grind)(?: only| [+-]\w+)* \[")
 
 
@@ -29,8 +31,13 @@ def shorten(node: Node, closes: Closes) -> Proof:
 
 
 def _with_fewer_steps(proof: Proof) -> Iterator[Proof]:
-    if len(proof.then) == 1 and not proof.move.text.startswith("intro"):
-        yield proof.then[0]
+    if proof.text.count("\n") > 1:
+        yield from (Proof(Move(closer, closer)) for closer in ("simp_all", "grind"))
+    if len(proof.then) == 1:
+        yield (after := proof.then[0])
+        if proof.move.tactic in _SIMPS and after.move.tactic in _SIMPS and not proof.move.location:
+            premises = tuple(dict.fromkeys(proof.move.premises + after.move.premises))
+            yield Proof(replace(after.move, premises=premises), after.then)
     elif len(leaves := [*dict.fromkeys(after.text for after in proof.then)]) > 1:
         # One tactic for every case reads better than a bullet for each.
         last = next(after for after in proof.then if after.text == max(leaves, key=len))
