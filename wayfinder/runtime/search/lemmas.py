@@ -48,6 +48,21 @@ def with_sets(
                 yield Move(tactic, tactic, tuple(hints), finishing=True, rank=1, evidence=evidence)
 
 
+def at_every_leaf(
+    splits: Sequence[Move], premises: Sequence["Premise"], goal: Goal, available: Collection[str]
+) -> Iterator[Move]:
+    """An induction and one closer for all its cases, which the tree would reach only after many smaller steps."""
+    lemmas = [premise for premise in premises if not premise.is_definition]
+    unfolded = tuple(dict.fromkeys((goal.own[:4] or goal.definitions[:2]) + goal.calls[:2]))
+    for rank, split in enumerate(splits):
+        evidence = split.evidence * (1.0 if goal.own else 0.4)
+        if "grind" in available:
+            listed = unfolded + goal.predicates + _listed(lemmas[:4])[0]
+            yield Move("all grind", f"{split.tactic} <;> grind", listed, finishing=True, rank=rank, evidence=evidence)
+        listed = unfolded + _listed([premise for premise in lemmas if not premise.is_simp][:2])[0]
+        yield Move("all simp", f"{split.tactic} <;> simp_all", listed, rank=rank, evidence=evidence)
+
+
 def _directed(premise: "Premise") -> str:
     """Tells `grind` to match the premise on the part that was seen to fit, where it might choose another."""
     if "rw" in premise.fits:

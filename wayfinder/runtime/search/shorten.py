@@ -92,7 +92,7 @@ def _plainer(proof: Proof) -> Iterator[Proof]:
     if (applied := move.tactic.removesuffix(" <;> assumption")) != move.tactic:
         tactics = [applied.replace("apply", "exact", 1), applied]
     elif " generalizing " in move.tactic:
-        tactics = [move.tactic.partition(" generalizing ")[0]]
+        tactics = [re.sub(r" generalizing( (?!with\b)[\w']+)+", "", move.tactic)]
     elif move.tactic.endswith("\nsubst_vars"):
         tactics = [move.tactic.removesuffix("\nsubst_vars")]
     elif move.tactic.startswith("simpa using "):

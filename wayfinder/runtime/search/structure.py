@@ -137,7 +137,7 @@ def _on_facts(goal: Goal, names: Names) -> Iterator[Move]:
         elif fact.head in ("Eq", "Iff", "∀") and re.search(" [=↔] ", statement):
             yield Move("rw fact", "rw", (name,))
             yield Move("rw fact back", "rw", (f"← {name}",))
-        if fact.head not in ("Eq", "And", "Or", "Exists"):
+        if fact.head in ("∀", "Not", "Ne", goal.head, None) or not (fact.constructors or fact.head in _RELATIONS):
             yield Move("apply fact", f"apply {name}")
         if _CONDITIONAL.search(statement):
             yield Move("split fact", f"split at {name}")

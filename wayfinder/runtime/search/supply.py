@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from wayfinder.runtime.premises.selector import Premises
 
 BASICS, PREMISES, ANALOGY, REFUTE = (Move(f"+{stage}", "") for stage in ("basics", "premises", "analogy", "refute"))
+_SPLITS = ("induction general", "fun_induction", "induction fact", "induction", "fun_cases", "all simp")
 _MAY_FALSIFY = ("apply", "choose side", "witness", "have", "congr", "exfalso", "constructor hidden", "gcongr")
 
 
@@ -87,8 +88,13 @@ class Supply:
         used = [name for above in node.lineage() if above.origin for name in above.origin.move.premises]
         embedding = node.reading.embedding if node.reading else None
         node.premises = self._library.premises.rank(node.state, embedding=embedding, used=used)
-        yield from lemmas.with_sets(node.premises, node.state.goals[0], names, self._available, "premises")
+        goal = node.state.goals[0]
+        yield from lemmas.with_sets(node.premises, goal, names, self._available, "premises")
         yield from lemmas.one_at_a_time(node.premises, names)
+        if node.depth <= 2 and not any(above.origin and above.origin.move.kind in _SPLITS for above in node.lineage()):
+            splits = [move for move in structural(goal, names, self._available) if move.kind in _SPLITS]
+            splits.sort(key=lambda move: (move.rank, -move.evidence, _SPLITS.index(move.kind)))
+            yield from lemmas.at_every_leaf(splits[:6], node.premises, goal, self._available)
 
     def _by_analogy(self, node: Node, names: Names) -> Iterator[Move]:
         if not node.origin:
