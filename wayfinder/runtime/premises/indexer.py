@@ -17,6 +17,7 @@ from wayfinder.runtime.toolchain import LeanFile, Toolchain
 # Lean's own metaprograms: 150,000 declarations that proofs do not cite.
 UNINDEXED = ("Lean", "Lake")
 MEGABYTES = 8192
+USUAL_IMPORT, SLOWEST_IMPORT = 2.0, 90.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def read_modules(
     folders: Folders, modules: Sequence[str], deadline: float = math.inf
 ) -> Iterator[tuple[str, list[Record]]]:
     """Each module's records in source order. Those that Lean cannot import, or does not reach in time, are left out."""
-    if not modules:
+    if not modules or time.monotonic() >= deadline:
         return
     program = programs.build(folders.toolchain, "Index")
     process = Process([program], Path.cwd(), folders.toolchain.environment(folders.compiled), MEGABYTES)
@@ -88,9 +89,15 @@ def read_modules(
     done = 0
     try:
         process.send(json.dumps({"requests": requests, "artifacts": folders.artifacts}).encode() + b"\n")
-        while done < len(modules) and time.monotonic() < deadline:
-            yield modules[done], sorted(json.loads(process.receive(deadline)), key=lambda record: record["line"])
-            done += 1
+        # On a cold disk the import alone can outlast the deadline, and then no run would ever index anything.
+        started = time.monotonic()
+        reply = process.receive(max(deadline, started + SLOWEST_IMPORT))
+        deadline += max(0.0, time.monotonic() - started - USUAL_IMPORT)
+        while True:
+            yield modules[done], sorted(json.loads(reply), key=lambda record: record["line"])
+            if (done := done + 1) == len(modules) or time.monotonic() >= deadline:
+                break
+            reply = process.receive(deadline)
     except ProcessDied:
         # One module is damaged, or two declare the same name, as two with a `main` do.
         if len(left := modules[done:]) > 1 and time.monotonic() < deadline:

@@ -86,7 +86,8 @@ class Supply:
 
     def _with_premises(self, node: Node, names: Names) -> Iterator[Move]:
         used = [name for above in node.lineage() if above.origin for name in above.origin.move.premises]
-        embedding = node.reading.embedding if node.reading else None
+        # Embedding a shortlist costs a third of the ranking, and pays at most on the hole's own goal.
+        embedding = node.reading.embedding if node.reading and not node.origin else None
         node.premises = self._library.premises.rank(node.state, embedding=embedding, used=used)
         goal = node.state.goals[0]
         yield from lemmas.with_sets(node.premises, goal, names, self._available, "premises")
