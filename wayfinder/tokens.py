@@ -18,8 +18,8 @@ FILE = "tokens.json"
 PRETRAINED_FILE = "tokenizer.json"
 
 VARIABLES = 16
-RESERVED = ("<pad>", "<goal>", "<premise>", "<cut>", "<var>", "<h>", "<ih>", "<inst>", "<is>")
-RESERVED += tuple(f"<{number}>" for number in range(VARIABLES))
+MARKERS = ("<pad>", "<goal>", "<premise>", "<cut>", "<var>", "<h>", "<ih>", "<inst>", "<is>")
+RESERVED = (*MARKERS, *(f"<{number}>" for number in range(VARIABLES)))
 # A word or symbol outside the vocabulary gets one of these by its hash. That keeps it one token, and the same
 # token in a goal and a premise, which is all that can be known of a name never seen.
 SPARE_WORDS = range(len(RESERVED), len(RESERVED) + 448)

@@ -106,7 +106,7 @@ def frequent_anchors(steps: Sequence[Step], least: int) -> list[str]:
 
 
 def goals_by_module(steps: Sequence[Step]) -> dict[str, list[str]]:
-    texts = defaultdict(list)
+    texts: dict[str, list[str]] = defaultdict(list)
     for step in steps:
         texts[step.module] += [step.goal, *(premise_text(*each) for each in step.statements.items())]
     return texts

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from wayfinder.train.data import UNKNOWN, Examples
+from wayfinder.train.heads import Outputs
 from wayfinder.train.model import Model
 
 RECALL_AT = 16
@@ -18,8 +19,8 @@ def evaluate(model: Model, examples: Examples) -> dict[str, float]:
     steps, targets = examples.steps, examples.targets
     pooled = model.pool([model.tokenizer.encode(step.goal) for step in steps])
     history = torch.stack([pooled[examples.closed_before(row)].mean(0).nan_to_num() for row in range(len(steps))])
-    out = model.heads.logits(pooled, examples.shape.to(pooled.device), history)
-    out = out._make(tensor.float().cpu() for tensor in out)
+    logits = model.heads.logits(pooled, examples.shape.to(pooled.device), history)
+    out = Outputs(*(tensor.float().cpu() for tensor in logits))
     short = torch.tensor([step.total <= 2 for step in steps])
     directions, families = targets["directions"], targets["families"]
     figures = {
