@@ -80,9 +80,7 @@ def test_states_are_freed(loaded):
 
 def test_the_final_check_has_limits_and_says_which_ran_out(loaded):
     backend, (_, hole) = loaded
-    greedy = (
-        "#eval show IO _ from do let big ← IO.mkRef (Array.replicate 120000000 0); IO.sleep 900000; big.set #[]\n"
-    )
+    greedy = "#eval show IO _ from do let big ← IO.mkRef (Array.replicate 120000000 0); IO.sleep 900000; big.set #[]\n"
     with pytest.raises(WayfinderError, match="memory limit of 700 MB"):
         backend.check(HOLES + greedy, [])
     assert closes(backend, hole, "induction n <;> simp [depth, *]")
