@@ -18,6 +18,7 @@ private theorem double_eq (n : Nat) : double n = 2 * n := by simp [double, Nat.t
 theorem double_pos {n : Nat} (h : 0 < n) : 0 < double n := Nat.add_pos_left h n
 theorem double_le_left (a b : Nat) : double a ≤ double (a + b) := by
   rw [double_eq, double_eq]; exact Nat.mul_le_mul_left 2 (Nat.le_add_right a b)
+instance : Std.Commutative (double · + double ·) := ⟨fun _ _ => Nat.add_comm ..⟩
 theorem double_le_right (a b : Nat) : double b ≤ double (a + b) := by sorry
 theorem pos (n : Nat) (big : 0 < n) (same : double n = 4) : 0 < double n := by sorry
 theorem double_later : double 1 = 2 := rfl
@@ -136,3 +137,8 @@ def test_similar_and_known(premises, states, text_only):
     assert (first.full_name, first.line) == ("Demo.double_le_left", 7)
     names = ["double_eq", "Nat.add_comm", "add_comm", "double_le_right", "double_later"]
     assert selector.known(state, names) == {"double_eq", "Nat.add_comm"}
+
+
+def test_an_instance_is_not_offered(premises, states):
+    ranked = premises("network").rank(states["Demo.double_le_right"], limit=100)
+    assert ranked and not any("inst" in premise.full_name for premise in ranked)

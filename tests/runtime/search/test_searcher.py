@@ -23,6 +23,10 @@ end Deep
 theorem by_the_library (xs ys : List Nat) (h : xs.Perm ys) : xs.sum = ys.sum := by sorry
 theorem vacuous (n : Nat) (h : n < 2) (k : 3 < n) : size .leaf = n := by sorry
 theorem untrue (xs ys : List Nat) : xs ++ ys = ys ++ xs := by sorry
+section
+variable (n : Nat) (positive : 0 < n)
+def first : Fin n := ⟨0, by sorry⟩
+end
 theorem unknowable : size .leaf = 3 := by sorry
 @[irreducible] def Sealed (_ : Nat) : Prop := True
 macro "unseal_it" : tactic => `(tactic| (delta Sealed; trivial))
@@ -71,6 +75,13 @@ def test_a_false_goal_gets_a_counterexample(loaded):
     finding = searcher.prove(holes["untrue"], 20)
     assert (finding.proof, finding.false) == (None, True)
     assert finding.reason.startswith("the goal is false for xs := [")
+
+
+def test_a_goal_that_needs_a_section_variable_is_not_called_false(loaded):
+    searcher, holes, _ = loaded
+    finding = searcher.prove(holes["first"], 20)
+    assert (finding.proof, finding.false) == (None, False)
+    assert finding.reason.startswith("without the section's positive,")
 
 
 def test_running_out_of_time_names_the_option(loaded):

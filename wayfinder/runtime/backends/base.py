@@ -22,6 +22,7 @@ class Hole:
     goal: str  # all its goals, as Lean prints them
     skipped: str | None = None  # why it is not ours to fill: data, in a statement, a metavariable in its goal
     alone: bool = False  # no other goal is known to wait behind it
+    withheld: tuple[str, ...] = ()  # section variables that its states lack: a use would change the declaration's type
 
 
 @dataclass(frozen=True)

@@ -169,9 +169,8 @@ def _reliance(reply: dict[str, Any]) -> Reliance:
 
 def _hole(reply: dict[str, Any]) -> Hole:
     start, end, first, last = (Position(*place) for place in reply["span"] + reply["command"])
-    return Hole(
-        start, end, reply["kind"], reply["declaration"], (first, last), reply["goal"], reply["skipped"], reply["alone"]
-    )
+    plain = {name: reply[name] for name in ("kind", "declaration", "goal", "skipped", "alone")}
+    return Hole(start, end, command=(first, last), withheld=tuple(reply["withheld"]), **plain)
 
 
 def _elaboration(reply: dict[str, Any]) -> Elaboration:

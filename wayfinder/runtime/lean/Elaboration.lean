@@ -38,15 +38,17 @@ private def describeHole (map : FileMap) (after : Command.State) (command source
   let type := declaration.bind ((after.env.setExporting false).find? ·) |>.map (·.type)
   let mut goals := #[]
   let mut texts := #[]
+  let mut withheld := #[]
   let mut skipped := if inStatement command source then some "it is part of a statement" else none
   for capture in captures do
-    let (why, text, snapshot) ← capture.snapshot.runIO do
+    let (why, text, hidden, snapshot) ← capture.snapshot.runIO do
       let goal := capture.snapshot.goals.head!
       let shown := (← whySkipped goal, (← ppGoal goal).pretty)
-      type.forM hideUnusedVariables
-      return (shown.1, shown.2, ← Snapshot.take (← Tactic.getGoals))
+      let hidden ← type.mapM hideUnusedVariables
+      return (shown.1, shown.2, hidden, ← Snapshot.take (← Tactic.getGoals))
     skipped := skipped <|> why
     texts := texts.push text
+    withheld := hidden.getD #[]
     goals := goals.push snapshot
   -- After an error Lean may not have got this far, and the hole is still the user's to close.
   if captures.isEmpty && !after.messages.hasErrors then skipped := skipped <|> some "no goal reaches it"
@@ -56,7 +58,7 @@ private def describeHole (map : FileMap) (after : Command.State) (command source
   let json := json% {
     span: $(span source), command: $(span command), kind: $kind,
     declaration: $name, goal: $("\n\n".intercalate texts.toList), skipped: $skipped,
-    alone: $(captures.all (·.alone)) }
+    alone: $(captures.all (·.alone)), withheld: $withheld }
   return { start := map.toPosition (source.getPos?.getD 0), goals, json }
 
 /-- Elaborates the next command. The flag says that it was the last. -/

@@ -120,13 +120,20 @@ def inStatement (command hole : Syntax) : Bool :=
 
 /--
 A definition sees every section variable, and gains an argument for each that it uses. This hides those
-that the finished declaration, of type `type`, does not take.
+that the finished declaration, of type `type`, does not take, and names the ones that might have told
+something of the goal.
 -/
-def hideUnusedVariables (type : Expr) : TacticM Unit := withMainContext do
+def hideUnusedVariables (type : Expr) : TacticM (Array Name) := withMainContext do
   let taken := type.getForallBinderNames
   let variables := (← readThe Term.Context).sectionFVars.toArray.filterMap (·.2.fvarId?)
   let lctx ← getLCtx
   let unused := variables.filter fun id => (lctx.find? id).any (!taken.contains ·.userName)
-  unless unused.isEmpty do replaceMainGoal [(← (← getMainGoal).tryClearMany' unused).1]
+  if unused.isEmpty then return #[]
+  let (goal, hidden) ← (← getMainGoal).tryClearMany' unused
+  replaceMainGoal [goal]
+  hidden.filterMapM fun id => do
+    let type ← instantiateMVars (← id.getType)
+    unless type.hasFVar || (← isProp type) do return none
+    return (← id.getUserName).eraseMacroScopes
 
 end Wayfinder

@@ -38,7 +38,9 @@ def above : MetaM Json := do
   let names := (← env.getLocalConstantInfos (skipTheoremSubDecls := true)).map (·.name)
   return toJson ((names.filter (Declarations.isOffered env)).map Features.spelled)
 
-def describe (name : Name) : MetaM (Option Json) :=
+def describe (name : Name) : MetaM (Option Json) := do
+  -- Lean makes up an instance's name, and may put the module's in it.
+  if ← isInstance name then return none
   return Declarations.describe ((← getEnv).setExporting false) (← getFileMap) name (← isSimp name)
 
 def fit (sites : Option Fits.Sites) (name : Name) : MetaM (Option Json) := do

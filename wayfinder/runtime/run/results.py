@@ -137,7 +137,7 @@ def _model_digest(bundle: Path | None) -> str:
 def _elaboration(stored: dict[str, Any]) -> Elaboration:
     def hole(fields: dict[str, Any]) -> Hole:
         start, end, first, last = (Position(*place) for place in (fields["start"], fields["end"], *fields["command"]))
-        return replace(Hole(**fields), start=start, end=end, command=(first, last))
+        return replace(Hole(**fields), start=start, end=end, command=(first, last), withheld=(*fields["withheld"],))
 
     errors = tuple(Message(Position(*error["start"]), error["text"]) for error in stored["errors"])
     return Elaboration(tuple(map(hole, stored["holes"])), errors, (), stored["types"], tuple(stored["imports"]))

@@ -148,7 +148,9 @@ class Searcher:
     def _failure(self, search: Search, clock: Clock) -> Finding:
         if (values := search.root.counterexample) is not None:
             reason = f"the goal is false for {', '.join(values)}" if values else "the goal is false"
-            return Finding(None, clock.spent, reason, false=True, exhausted=True)
+            if withheld := ", ".join(search.root.state.hole.withheld):
+                reason = f"without the section's {withheld}, whose use would change the declaration's type, {reason}"
+            return Finding(None, clock.spent, reason, false=not withheld, exhausted=True)
         if search.root.worth == 0:
             return Finding(None, clock.spent, "every move was tried and none leads to a proof", exhausted=True)
         return Finding(None, clock.spent, f"no proof in {clock.limit:g} s (--timeout raises the limit)")
