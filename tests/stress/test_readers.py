@@ -14,7 +14,7 @@ from wayfinder.errors import WayfinderError
 from wayfinder.integrations import sorrydb
 from wayfinder.manifest import FORMAT, read_manifest
 from wayfinder.runtime.backends.plain.goals import read_goal, split_goals
-from wayfinder.runtime.backends.plain.outline import Outline
+from wayfinder.runtime.outline import Outline
 from wayfinder.runtime.run.targets import find_targets, split_place
 from wayfinder.runtime.scan import Scan
 from wayfinder.runtime.source import Source

@@ -39,9 +39,7 @@ def table(suites: Sequence[Results]) -> list[list[str]]:
     rows = [["Holes closed", *header, f"all ({sum(sizes)})", "median success", "mean attempt", "Python's share"]]
     for score in scores(suites):
         counts = [*zip(score.closed, score.tried, sizes, strict=True), (len(score.times), sum(score.tried), sum(sizes))]
-        cells = [
-            f"{closed}" if tried == size else f"{closed}/{tried}" if tried else "-" for closed, tried, size in counts
-        ]
+        cells = [_count(*count) for count in counts]
         success = f"{median(score.times):.3f} s" if score.times else "-"
         mean = "-" if score.contestant == ANY_RIVAL else f"{score.seconds / sum(score.tried):.2f} s"
         share = f"{score.python_seconds / score.seconds:.0%}" if score.seconds and not score.is_rival else "-"

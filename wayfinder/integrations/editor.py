@@ -9,7 +9,7 @@ from typing import Any
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.backends.base import Position
-from wayfinder.runtime.backends.plain.outline import Outline
+from wayfinder.runtime.outline import Outline
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import text_target
 from wayfinder.runtime.source import Lines, Source

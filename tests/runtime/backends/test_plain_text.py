@@ -1,8 +1,8 @@
 import pytest
 
 from wayfinder.runtime.backends.plain.goals import has_metavariable, read_constant, read_goal, split_goals
-from wayfinder.runtime.backends.plain.outline import Outline
 from wayfinder.runtime.backends.plain.rewrite import Rewrite, Splice
+from wayfinder.runtime.outline import Outline
 from wayfinder.runtime.source import Lines
 
 

@@ -107,6 +107,21 @@ def test_theorems_and_their_steps_are_read_from_source():
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "theorem t (n : Nat) :\n  p n\n:= by\n  intro h\n  simp",
+        "theorem t (n : Nat) : let m := n; p m := by intro h\n" + " " * 44 + "simp",
+        "theorem t : f = do let s ← get; set s := by\n  intro h\n  simp",
+        "@[simp]\nprivate theorem t (n : Nat) : p n :=\nby\n  intro h\n  simp\ntermination_by n",
+    ],
+)
+def test_a_proof_is_read_in_any_house_style(text):
+    (theorem,) = theorems_in(f"{text}\n\ndef next := 1\n")
+    assert (theorem.name, theorem.proof) == ("t", "intro h\nsimp")
+    assert theorem.lines == range(1, text.count("\n") + 2)
+
+
 def test_a_borrowed_claim_becomes_a_cut():
     script = script_of("have key : a = b := by\n  intro x\n  omega\nsimp [key]")
     assert [step.tactic for step in script.steps()] == ["have key : a = b := ?_", "simp [key]", "intro x", "omega"]

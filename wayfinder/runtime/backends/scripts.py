@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from wayfinder.runtime.backends.base import Hole, Position, State
 from wayfinder.runtime.backends.plain.holes import blanks, opening
-from wayfinder.runtime.backends.plain.outline import CLOSING, OPENING, Outline
 from wayfinder.runtime.backends.plain.rewrite import Rewrite
+from wayfinder.runtime.outline import CLOSING, OPENING, Outline
 from wayfinder.runtime.source import Lines
 
 WITNESS = "wayfinder_witness"

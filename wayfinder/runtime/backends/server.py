@@ -21,11 +21,11 @@ from wayfinder.runtime.backends.plain.goals import (
     read_goal,
 )
 from wayfinder.runtime.backends.plain.holes import Found, find_holes
-from wayfinder.runtime.backends.plain.outline import NAME, Outline
 from wayfinder.runtime.backends.plain.rewrite import Said, by_line
 from wayfinder.runtime.backends.scripts import Stage, stages
 from wayfinder.runtime.backends.trials import Trials
 from wayfinder.runtime.backends.worker import LOAD_LIMIT, QUESTION_LIMIT
+from wayfinder.runtime.outline import NAME, Outline
 from wayfinder.runtime.process import ProcessDied
 from wayfinder.runtime.toolchain import LeanFile
 from wayfinder.settings import Settings

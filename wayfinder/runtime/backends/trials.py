@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from wayfinder.runtime.backends.base import State
 from wayfinder.runtime.backends.lsp import DELAY, GRACE, Document
 from wayfinder.runtime.backends.plain.goals import read_goal, split_goals
-from wayfinder.runtime.backends.plain.outline import NAME
 from wayfinder.runtime.backends.plain.rewrite import Said, by_line
 from wayfinder.runtime.backends.scripts import WITNESS, Script, Stage
 from wayfinder.runtime.backends.worker import LOAD_LIMIT
+from wayfinder.runtime.outline import NAME
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from wayfinder import goaltext
 from wayfinder.proofnet import anchors
 from wayfinder.proofnet.anchors import HYPOTHESIS, LEFT, LEFT_HEAD, RELATION, RIGHT, TYPING, Record
 from wayfinder.proofnet.network import Network
-from wayfinder.runtime.backends.plain.outline import NAME, THEOREMS, Command, Outline
+from wayfinder.runtime.outline import NAME, THEOREMS, Command, Outline
 
 SYMBOLS = {symbol: constant for constant, (symbol, _) in reversed(anchors.NOTATION.items())}
 SYMBOLS |= {"ℕ": "Nat", "ℤ": "Int", "ℚ": "Rat", "ℝ": "Real", "∉": "Membership.mem"}

@@ -8,7 +8,7 @@ from itertools import chain
 from wayfinder.goaltext import WORD
 from wayfinder.proofnet.network import Network
 from wayfinder.proofnet.shelf import Packer, Shelf
-from wayfinder.runtime.backends.plain.outline import Command, Outline
+from wayfinder.runtime.outline import Command, Outline
 from wayfinder.runtime.premises.guesses import SYMBOLS, Guesser
 from wayfinder.runtime.premises.indexer import Folders, is_indexed
 from wayfinder.runtime.premises.library import Library

@@ -7,7 +7,7 @@ from wayfinder.proofnet.anchors import Record
 from wayfinder.proofnet.network import Network
 from wayfinder.proofnet.shelf import Packer, Shelf
 from wayfinder.runtime.backends.base import Backend, State
-from wayfinder.runtime.backends.plain.outline import Outline
+from wayfinder.runtime.outline import Outline
 from wayfinder.runtime.premises.guesses import Guesser, namespaces_of
 from wayfinder.runtime.premises.ranking import Fit
 from wayfinder.runtime.source import Lines

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from wayfinder.runtime.outline import THEOREMS, Outline
 from wayfinder.runtime.search.syntax import NAME, blank_comments, indentation, outside_brackets
 
-_THEOREM = re.compile(
-    r"^( *)(?:@\[[^\n]*\] *)?(?:(?:public|private|protected|nonrec) +)*(?:(?:theorem|lemma) +(\S+)|example\b)", re.M
-)
+_AFTER_PROOF = re.compile(r"\n *(?:termination_by|decreasing_by|where)\b")
 _ARM = re.compile(r"^ *\| (.+?) =>", re.M)
 _BULLET = re.compile(r"(?:[·.]|(?:case|next)\b[^\n]*?=>)\s+")
 
@@ -39,21 +38,20 @@ def theorems_of(path: Path) -> tuple[Theorem, ...]:
 
 
 def theorems_in(text: str) -> tuple[Theorem, ...]:
+    commands = [each for each in Outline(text).commands if each.keyword in (*THEOREMS, "example")]
     text = blank_comments(text)
     found, line, counted = [], 1, 0
-    for start in _THEOREM.finditer(text):
-        end = re.compile(rf"\n {{0,{len(start[1])}}}(?!by\b)[^\s|]|\Z").search(text, start.end())
-        assert end
-        whole = text[start.end() : end.start()].rstrip()
-        line, counted = line + text.count("\n", counted, start.start()), start.start()
-        assigned = next(iter(outside_brackets(whole, ":=") or ()), len(whole))
-        arm = _ARM.search(whole, 0, assigned)
-        cut = arm.start() if arm and "match" not in whole[: arm.start()] else assigned
-        column = start.end() + cut + 2 - text.rfind("\n", 0, start.end() + cut) - 1
-        proof = _as_tactics(whole[cut + 2 :], column) if cut == assigned else ""
-        found.append(
-            Theorem(start[2] or "", range(line, line + whole.count("\n") + 1), whole[:cut], proof, whole[cut:])
-        )
+    for command in commands:
+        line, counted = line + text.count("\n", counted, command.modifiers), command.modifiers
+        lines = range(line, line + text.count("\n", counted, command.end) + 1)
+        head = text[command.signature : command.body]
+        name = head.split()[0] if command.name else ""
+        body = _AFTER_PROOF.split(text[command.body : command.end])[0].rstrip()
+        proof = ""
+        if assigned := re.match(r"(?s)(where.*?)?:=", body):  # of a structure, the first field's proof
+            start = command.body + assigned.end()
+            proof = _as_tactics(body[assigned.end() :], start - text.rfind("\n", 0, start) - 1)
+        found.append(Theorem(name, lines, head.replace(name, "", 1), proof, body))
     return tuple(found)
 
 

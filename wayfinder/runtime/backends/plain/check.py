@@ -13,9 +13,9 @@ from wayfinder.errors import WayfinderError
 from wayfinder.runtime.backends.base import Elaboration, Message, Position, Reliance
 from wayfinder.runtime.backends.plain import tether
 from wayfinder.runtime.backends.plain.holes import unexamined
-from wayfinder.runtime.backends.plain.outline import Outline
 from wayfinder.runtime.backends.plain.reliance import PRINT_AXIOMS, Questions, axioms_in, is_plain, trace
 from wayfinder.runtime.backends.plain.rewrite import Rewrite, Said, by_line
+from wayfinder.runtime.outline import Outline
 from wayfinder.runtime.process import Process, ProcessDied
 from wayfinder.runtime.source import Lines
 from wayfinder.runtime.toolchain import LeanFile

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wayfinder.goaltext import BINDERS, CLOSING, OPENING, Words, connective, outermost, words
 from wayfinder.runtime.backends.base import Goal, Local
-from wayfinder.runtime.backends.plain.outline import NAME
+from wayfinder.runtime.outline import NAME
 
 HEADS = {
     **{"∀": "∀", "→": "∀", "∃": "Exists", "↔": "Iff", "∨": "Or", "∧": "And", "¬": "Not", "=": "Eq", "≠": "Ne"},

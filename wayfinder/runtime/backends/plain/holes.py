@@ -7,8 +7,8 @@ from typing import Literal
 
 from wayfinder.runtime.backends.base import Hole
 from wayfinder.runtime.backends.plain.goals import has_metavariable, split_goals, without_case
-from wayfinder.runtime.backends.plain.outline import Command, Outline
 from wayfinder.runtime.backends.plain.rewrite import Rewrite, Said, Splice, by_line
+from wayfinder.runtime.outline import Command, Outline
 from wayfinder.runtime.source import Lines
 
 Kind = Literal["tactic", "term"]

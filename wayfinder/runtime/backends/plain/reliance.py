@@ -9,8 +9,8 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from wayfinder.runtime.backends.base import Reliance
-from wayfinder.runtime.backends.plain.outline import NAME, Command, Outline
 from wayfinder.runtime.backends.plain.rewrite import Rewrite, Said, Splice, by_line
+from wayfinder.runtime.outline import NAME, Command, Outline
 from wayfinder.runtime.source import Lines
 
 STANDARD = frozenset({"propext", "Classical.choice", "Quot.sound"})

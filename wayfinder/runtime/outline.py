@@ -1,6 +1,6 @@
 """Divides a Lean text into commands and finds the words that may be holes, with no parser.
 
-This is a guess, which Lean corrects: see `holes` for the holes, and `reliance` for the commands.
+This is a guess, which Lean corrects: see `backends.plain.holes` and `backends.plain.reliance`.
 """
 
 import bisect
@@ -130,14 +130,14 @@ class Outline:
         """The first `:=`, `where` or alternative that is not part of the statement's own `let` or `match`."""
         lets, matching = 0, False
         for token in re.compile(
-            r":=|(?<![\w.'])(?:(?:let|have)I?|match|fun(?=\s*\|)|where)\b|\| (?=[^\n]*=>)"
+            r":=|←|<-|(?<![\w.'])(?:(?:let|have)I?|match|fun(?=\s*\|)|where)\b|\| (?=[^\n]*=>)"
         ).finditer(self._flat, start, end):
             if token[0].startswith(("let", "have")):
                 lets += 1
             elif token[0] in ("match", "fun"):
                 matching = True
-            elif token[0] == ":=" and lets:
-                lets -= 1
+            elif token[0] in ("←", "<-") or (token[0] == ":=" and lets):
+                lets = max(0, lets - 1)
             elif token[0] != "| " or not matching:
                 return token.start()
         return end
