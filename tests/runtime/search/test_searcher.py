@@ -1,5 +1,7 @@
 """The search against real Lean. Each proof that it finds must pass the final check."""
 
+import re
+
 import pytest
 
 from wayfinder.runtime.backends.worker import Worker
@@ -21,6 +23,10 @@ namespace Deep
 private theorem size_flip (t : Tree) (h : ∀ t, size t = 0) : size t.flip = 0 := h _
 end Deep
 theorem by_the_library (xs ys : List Nat) (h : xs.Perm ys) : xs.sum = ys.sum := by sorry
+def checked (f : Nat → Except String Nat) : List Nat → Except String (List Nat)
+  | [] => pure []
+  | x :: xs => do return (← f x) :: (← checked f xs)
+theorem by_a_monad (f xs ys) (h : checked f xs = .ok ys) : ys.length = xs.length := by sorry
 theorem vacuous (n : Nat) (h : n < 2) (k : 3 < n) : size .leaf = n := by sorry
 theorem untrue (xs ys : List Nat) : xs ++ ys = ys ++ xs := by sorry
 section
@@ -33,7 +39,7 @@ macro "unseal_it" : tactic => `(tactic| (delta Sealed; trivial))
 register_try?_tactic unseal_it
 theorem by_the_project : Sealed 3 := by sorry
 """
-PROVABLE = ("by_induction", "by_a_witness", "by_extensionality", "by_two_proofs", "by_the_library", "by_the_project")
+PROVABLE = re.findall(r"theorem (by_\w+)", SOURCE)
 
 
 @pytest.fixture(scope="module", params=[(), ("model",)], ids=["model", "fixed order"])

@@ -6,7 +6,7 @@ from wayfinder.runtime.backends.base import Goal, Hole, Local, Position
 from wayfinder.runtime.search.analogy import Analogies, Neighbours
 from wayfinder.runtime.search.layout import lay_out
 from wayfinder.runtime.search.move import Move, parse_move
-from wayfinder.runtime.search.names import Names
+from wayfinder.runtime.search.names import Names, nameless
 from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.sources import script_of, theorems_in
 
@@ -81,6 +81,13 @@ def test_inaccessible_locals_are_named_only_when_used():
     assert names.named(Move("cases", "cases n")).text == "cases n"
 
 
+def test_goals_that_differ_only_in_names_read_alike():
+    def goal(first, second, target):
+        return nameless(Goal("", (Local(first, "Nat", False), Local(second, "Nat", False)), target))
+
+    assert goal("a", "n✝¹", "a.succ < n✝¹") == goal("x", "y", "x.succ < y") != goal("x", "y", "y.succ < x")
+
+
 FILE = """\
 /- theorem in_a_comment : False := by lie -/
 theorem sum_append (xs ys : List Nat) : sum (xs ++ ys) = sum xs + sum ys := by
@@ -131,6 +138,6 @@ def test_names_are_carried_across_where_they_exist():
     neighbours = Neighbours(FILE)
     own = neighbours.own(hole_in(FILE))
     existing = {"size_cons", "sum_cons", "sum_nil", "List.cons_append"}
-    best = next(Analogies(own, neighbours.like(own), existing.intersection).whole())
+    best = Analogies(own, neighbours.like(own), existing.intersection).whole[0]
     assert best.text.startswith("induction as with\n| nil => simp [sum_nil]")
     assert "[size_cons," in best.text

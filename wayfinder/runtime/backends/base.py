@@ -51,6 +51,7 @@ class Goal:
     calls: tuple[str, ...] = ()  # those of them that are recursive
     hidden: tuple[str, ...] = ()  # what stands behind them and behind the project's instances
     predicates: tuple[str, ...] = ()  # the project's inductive predicates in the goal
+    monad: tuple[str, ...] = ()  # what unfolds the `do` blocks of the goal and of the project's definitions in it
     binders: tuple[str, ...] = ()  # names for the variables and hypotheses that the target starts with
     case: str | None = None
 

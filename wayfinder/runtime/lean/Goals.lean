@@ -62,11 +62,24 @@ private def unfoldable (names : Array Name) : MetaM (Array Name) := do
   let age (name : Name) := ((env.getModuleIdxFor? name).map (·.toNat)).getD env.header.moduleNames.size
   return found.insertionSort (age · > age ·)
 
+/-- The constants of a definition's body, which recursion moves into a helper. -/
+private def inBody (env : Environment) (name : Name) : Array Name :=
+  #[name, name ++ `_f, name ++ `_unary].flatMap fun part =>
+    ((env.find? part).bind (·.value?)).map (·.getUsedConstants) |>.getD #[]
+
+/-- What `do` notation stands for in the monads whose instances are among these constants. -/
+private def monadic (env : Environment) (constants : Array Name) : Array Name :=
+  let parts := constants.toList.eraseDups.flatMap fun
+    | `instMonadOption => [`Option.bind_eq_some_iff]
+    | .str monad "instMonad" => [monad ++ `bind, monad ++ `pure].filter env.contains
+    | _ => []
+  if parts.isEmpty then #[] else #[``Bind.bind, ``Pure.pure] ++ parts
+
 /-- What unfolding these definitions would bring out: the project's definitions, and those of the same module. -/
 private def beneath (names : Array Name) : MetaM (Array Name) := do
   let env ← getEnv
   unfoldable <| names.flatMap fun name =>
-    (((env.find? name).bind (·.value?)).map (·.getUsedConstants) |>.getD #[]).filter fun inner =>
+    (inBody env name).filter fun inner =>
       !names.contains inner && (!isCore env inner || env.getModuleIdxFor? inner == env.getModuleIdxFor? name)
 
 private def simpUnfolds (name : Name) : MetaM Bool := do
@@ -105,6 +118,7 @@ def describeGoal (printed : Printed) (goal : MVarId) : MetaM Json := goal.withCo
   let own := definitions.filter (!isCore env ·)
   let methods := seen.methods.map (·.1) |>.toList.eraseDups.toArray
   let hidden := methods ++ (← beneath ((if own.isEmpty then definitions.take 1 else own) ++ seen.methods.map (·.2)))
+  let monad := monadic env <| (#[target] ++ facts).flatMap (·.getUsedConstants) ++ own.flatMap (inBody env)
   let predicates ← seen.names.filterM fun name => pure (!isCore env name && !isClass env name) <&&> isInductivePredicate name
   let names (constants : Array Name) := constants.filterMapM written?
   let binders ← forallTelescope target fun variables _ => variables.mapM fun x => do
@@ -117,7 +131,7 @@ def describeGoal (printed : Printed) (goal : MVarId) : MetaM Json := goal.withCo
       locals: $(← describeLocals printed decls), target: $(← shown target), head: $(← headOf target),
       definitions: $(← names definitions), own: $(← names own), hidden: $(← names (hidden.take 6)),
       known_to_simp: $(← names (← definitions.filterM simpUnfolds)), predicates: $(← names predicates),
-      calls: $(← names (← definitions.filterM (isRecursiveDefinition ·))), binders: $binders,
+      calls: $(← names (← definitions.filterM (isRecursiveDefinition ·))), binders: $binders, monad: $(← names monad),
       case: $(if tag.isAnonymous then none else some tag.eraseMacroScopes.toString) }
 
 end Wayfinder

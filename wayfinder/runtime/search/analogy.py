@@ -94,26 +94,30 @@ class Analogies:
                 found.setdefault(proof, analogue.likeness * share)
         return sorted(((proof, likeness) for proof, likeness in found.items() if proof), key=lambda pair: -pair[1])
 
-    def whole(self) -> Iterator[Move]:
+    @cached_property
+    def whole(self) -> list[Move]:
         """For the hole's own goal: each proof at once, and each from its first step on."""
+        moves = []
         for rank, (proof, likeness) in enumerate(self._proofs):
             script = script_of(proof)
             if script and script.then:
-                yield Move("analogy whole", proof, finishing=True, rank=rank, evidence=likeness)
+                moves.append(Move("analogy whole", proof, finishing=True, rank=rank, evidence=likeness))
             if script:
-                yield from _variants(replace(_move("analogy first", script, likeness), rank=rank))
+                moves += _variants(_move("analogy first", script, likeness, rank))
+        return moves
 
-    def steps(self) -> Iterator[Move]:
+    @cached_property
+    def steps(self) -> list[Move]:
         """For any goal: the steps of those proofs, and of the proof that the hole is in, the most used first."""
         weights: defaultdict[str, float] = defaultdict(float)
-        moves: dict[str, Move] = {}
+        likest: dict[str, tuple[Script, float]] = {}
         for proof, likeness in [(self._own.proof, 0.8), *self._proofs]:
             for script in first.steps() if (first := script_of(proof)) else ():
                 if not _UNFIT.search(script.tactic):
-                    moves.setdefault(script.tactic, _move("analogy step", script, likeness))
+                    likest.setdefault(script.tactic, (script, likeness))
                     weights[script.tactic] += likeness**2
-        for rank, tactic in enumerate(sorted(weights, key=lambda tactic: -weights[tactic])[:STEPS]):
-            yield from _variants(replace(moves[tactic], rank=rank))
+        ranked = enumerate(sorted(weights, key=lambda tactic: -weights[tactic])[:STEPS])
+        return [move for rank, tactic in ranked for move in _variants(_move("analogy step", *likest[tactic], rank))]
 
     def lemmas(self, has_facts: bool) -> Iterator[Move]:
         """The closers, with the lemmas that the likest proofs cite."""
@@ -134,9 +138,9 @@ _TACTIC_WORD = re.compile(
 )
 
 
-def _move(kind: str, script: Script, likeness: float) -> Move:
+def _move(kind: str, script: Script, likeness: float, rank: int = 0) -> Move:
     then = tuple(_move("analogy next", after, likeness) for after in script.then if not _UNFIT.search(after.tactic))
-    return replace(parse_move(kind, script.tactic), evidence=likeness, then=then)
+    return replace(parse_move(kind, script.tactic), rank=rank, evidence=likeness, then=then)
 
 
 def _variants(move: Move) -> Iterator[Move]:

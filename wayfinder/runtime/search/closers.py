@@ -83,8 +83,18 @@ def closers(goal: Goal, available: Collection[str], own: Sequence[str]) -> Itera
             yield Move("simp_all deep", "simp_all", deep)
         if "grind" in available:
             yield Move("grind deep", "grind", deep + goal.predicates, finishing=True)
+    for rank, program in enumerate(programs(goal)):
+        yield Move("simp_all monad", "simp_all", program, rank=rank)
     if goal.predicates and "grind" in available:
         yield Move("grind predicates", "grind", goal.own[:4] + goal.predicates, finishing=True)
+
+
+def programs(goal: Goal) -> list[tuple[str, ...]]:
+    """What to unfold so that a monadic program becomes plain `match`es: its definitions, then also those behind."""
+    if not goal.monad or not (goal.own or "Except.bind" in goal.monad):  # Lean's other monads have `simp` lemmas.
+        return []
+    own = goal.own[:4] or goal.definitions[:2]
+    return [*dict.fromkeys(tuple(dict.fromkeys(names + goal.monad)) for names in (own, own + goal.hidden))]
 
 
 def _definition_sets(goal: Goal, left_out: Collection[str]) -> list[tuple[str, ...]]:

@@ -9,8 +9,9 @@ from wayfinder.runtime.backends.base import Backend, Outcome, State
 from wayfinder.runtime.search.clock import Clock
 from wayfinder.runtime.search.closers import glance
 from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.search.names import nameless
 from wayfinder.runtime.search.order import KINDS
-from wayfinder.runtime.search.supply import BASICS, PREMISES, REFUTE, Supply
+from wayfinder.runtime.search.supply import ANALOGY, BASICS, PREMISES, REFUTE, Supply
 from wayfinder.runtime.search.tree import Edge, Node, select, update
 
 SLICE = 0.25  # seconds
@@ -20,6 +21,7 @@ SECOND_TRY = 0.5  # times the chance of a move that has run out of time
 MAX_DEPTH = 14
 MAX_GOALS = 12  # that one move may leave
 DRAWS = 60  # of values, in looking for a counterexample
+ECHO = 0.08  # times the worth of searching a goal that is already being searched under other names
 FIRST = 1e9  # the worth of what is tried before anything is loaded
 
 
@@ -51,6 +53,7 @@ class Search:
         self._policy: Policy | None = None
         self._fresh: list[Edge] = []  # made before there was a policy to weigh them
         self._doubted: set[Node] = set()
+        self._effects: dict[tuple[str, ...], Edge] = {}  # the first edge between goals like these, names aside
         self.attempts: list[Attempt] = []
         self.root = Node(state)
         self.nodes = {_key(state): self.root}
@@ -103,7 +106,7 @@ class Search:
         found = self._offer(node, self._supply.moves(node, stage))
         self.attempts.append(Attempt(node, stage, Outcome(self._clock.spent - started), found=found))
 
-    def _offer(self, node: Node, moves: Iterable[Move]) -> tuple[str, ...]:
+    def _offer(self, node: Node, moves: Iterable[Move], share: float = 1.0) -> tuple[str, ...]:
         assert self._policy
         chosen = []
         for move in moves:
@@ -111,7 +114,7 @@ class Search:
                 node.offered.add(label)
                 chosen.append(move)
         for move, worth in zip(chosen, self._policy.worths(node, chosen), strict=True):
-            node.offer(move, worth)
+            node.offer(move, share * worth)
         return tuple(move.text for move in chosen if move.tactic)
 
     def _try(self, node: Node, move: Move) -> None:
@@ -165,10 +168,14 @@ class Search:
         assert self._policy
         if edge.children:
             self._policy.weigh(edge)
+        # A borrowed step often repeats one of our own with other names, which only the steps borrowed after it need.
+        effect = tuple(nameless(goal) for node in (edge.parent, *edge.children) for goal in node.state.goals)
+        echo = self._effects.setdefault(effect, edge) is not edge and edge.move.kind.startswith("analogy")
         then = edge.move.then
         for index, child in enumerate(edge.children):
             following = then[index : index + 1] if len(then) == len(edge.children) else then
-            self._offer(child, [*following, BASICS])
+            self._offer(child, [*following, ANALOGY] if echo else following)
+            self._offer(child, [BASICS], ECHO if echo else 1.0)
             update(child)
 
 

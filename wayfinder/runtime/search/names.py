@@ -48,5 +48,12 @@ class Names:
         return replace(move, naming=f"rename_i {' '.join(wanted)}") if wanted else move
 
 
+def nameless(goal: Goal) -> str:
+    """The same text for goals that differ only in what their locals are called."""
+    numbers = {local.name: f"#{number}" for number, local in enumerate(goal.locals)}
+    text = "\n".join([*(f"{local.type} {local.value}" for local in goal.locals), goal.target])
+    return re.sub(r"[\w']+(✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*)?", lambda found: numbers.get(found[0], found[0]), text)
+
+
 def _subscript(number: int) -> str:
     return str(number).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))

@@ -82,6 +82,7 @@ class Script:
             yield from script.steps()
 
 
+@lru_cache(maxsize=256)
 def script_of(proof: str) -> Script | None:
     return next(iter(_scripts(_tactics(proof))), None)
 

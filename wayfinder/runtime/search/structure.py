@@ -10,6 +10,8 @@ from wayfinder.runtime.search.names import Names
 from wayfinder.runtime.search.syntax import NAME, outside_brackets, split_outside_brackets
 
 _CONDITIONAL = re.compile(r"\b(if|match)\b")
+# The first action of a `do` block, or what `.bind` is applied to.
+_ACTION = re.compile(r"\bdo\s+let [^←:\n]+ ← (?!do\b)(.+)|\(((?:[^()]|\([^()]*\))+)\)\.bind\b")
 _RELATIONS = ("Eq", "Ne", "LE.le", "LT.lt", "GE.ge", "GT.gt", "Not", "∀", "Iff")
 _NUMBERS = ("Nat", "Int", "ℕ", "ℤ")
 MOST = 4  # of each kind of move on one goal
@@ -17,6 +19,7 @@ MOST = 4  # of each kind of move on one goal
 
 def structural(goal: Goal, names: Names, available: Collection[str]) -> Iterator[Move]:
     moves = [*_on_target(goal, names, available), *_on_variables(goal, names), *_on_facts(goal, names)]
+    moves += _on_results(goal, names)
     counts: dict[str, int] = {}
     for move in moves:
         counts[move.kind] = rank = counts.get(move.kind, -1) + 1
@@ -145,6 +148,13 @@ def _on_facts(goal: Goal, names: Names) -> Iterator[Move]:
             yield Move("unfold fact", f"unfold {unfoldable[0]} at {name}")
         if not statement.startswith(("∀", "∃")) and (arrows := outside_brackets(statement, " → ")):
             yield Move("have", f"have {first} : {statement[: arrows[0]]} := ?_")
+
+
+def _on_results(goal: Goal, names: Names) -> Iterator[Move]:
+    """A monadic program goes no further until it is known how its first action ends."""
+    texts = [goal.target, *(fact.type for fact in reversed(names.facts))]
+    for action in dict.fromkeys(found[1] or found[2] for text in texts for found in _ACTION.finditer(text)):
+        yield Move("cases result", f"cases {names.fresh('h')[0]} : {names.written(action)}")
 
 
 def _is_type(local: Local) -> bool:

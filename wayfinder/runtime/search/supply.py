@@ -99,10 +99,10 @@ class Supply:
 
     def _by_analogy(self, node: Node, names: Names) -> Iterator[Move]:
         if not node.origin:
-            yield from self._analogies.whole()
+            yield from self._analogies.whole
         elif node.origin.move.kind in ("intro", "ext"):
-            yield from (replace(move, evidence=move.evidence / 2) for move in self._analogies.whole())
-        yield from self._analogies.steps()
+            yield from (replace(move, evidence=move.evidence / 2) for move in self._analogies.whole)
+        yield from self._analogies.steps
         yield from self._analogies.lemmas(bool(names.facts))
 
     @cached_property
