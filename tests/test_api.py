@@ -37,6 +37,15 @@ def test_goals_are_proved_by_one_warm_lean(prover):
     assert not children() & lean
 
 
+def test_lean_stays_warm_after_a_cached_proof(prover):
+    prover.prove_goal("∀ a : Nat, a ≤ a + 7")
+    prover.close()
+    assert prover.prove_goal("∀ a : Nat, a ≤ a + 7").seconds == 0
+    lean = children()
+    assert prover.prove_goal("∀ a : Nat, a ≤ a + 8").proof
+    assert children() == lean
+
+
 @pytest.mark.parametrize("goal", ["1 +", "misspelt = misspelt", "Nat", "False) := by exact?\ntheorem b : (True"])
 def test_what_is_no_proposition_is_an_error(prover, goal):
     with pytest.raises(WayfinderError, match="goal"):

@@ -53,9 +53,13 @@ def _compile(toolchain: Toolchain, module: str) -> Path:
     return _cached(toolchain, module, "module", make)
 
 
-@cache
 def _source(module: str) -> str:
-    return (SOURCES / f"{module}.lean").read_text(encoding="utf-8")
+    return _read(SOURCES / f"{module}.lean")
+
+
+@cache
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
 
 
 def _closure(module: str) -> list[str]:

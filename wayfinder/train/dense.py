@@ -27,7 +27,7 @@ def fit_dense(
         (random.normal(0, np.sqrt(1 / wide), (wide, narrow)).astype(np.float32), np.zeros(narrow, np.float32))
         for wide, narrow in pairwise([inputs.shape[1], *hidden, 1])
     ]
-    layers[-1][1][:] = np.log(np.average(labels, weights=weights))
+    layers[-1][1][:] = np.log(np.average(labels, weights=weights) + 1e-6)
     parameters = [each for layer in layers for each in layer]
     moments = [(np.zeros_like(each), np.zeros_like(each)) for each in parameters]
     for step in range(steps):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 
 transcript, real = Path(sys.argv[1]), sys.argv[2:]
@@ -10,7 +11,7 @@ sys.stdin.reconfigure(encoding="utf-8")
 if real:
     repl = subprocess.Popen(real, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
     print(repl.stdout.readline().strip(), flush=True)
-    with transcript.open("w", encoding="utf-8", buffering=1) as stream:
+    with transcript.open("a", encoding="utf-8", buffering=1) as stream:
         for request in sys.stdin:
             print(request, end="", file=repl.stdin, flush=True)
             reply = json.loads(repl.stdout.readline())
@@ -18,8 +19,10 @@ if real:
             print(json.dumps(reply), flush=True)
 else:
     print("ready.", flush=True)
-    for request, exchange in zip(sys.stdin, transcript.read_text(encoding="utf-8").splitlines(), strict=False):
-        expected, reply = json.loads(exchange)
+    exchanges = [json.loads(line) for line in transcript.read_text(encoding="utf-8").splitlines()]
+    first = sys.stdin.readline()  # Each declaration gets a new process, whose part starts with this request.
+    start = [expected for expected, _ in exchanges].index(json.loads(first))
+    for request, (expected, reply) in zip(chain([first], sys.stdin), exchanges[start:], strict=False):
         if json.loads(request) != expected:
             sys.exit(f"The transcript has {expected}, and not {request}")
         print(json.dumps(reply), flush=True)

@@ -47,6 +47,8 @@ def test_tactics_run_in_pantograph_and_pass_the_final_check(launch, toolchain):
     if toolchain.version != VERSION and not real:
         pytest.skip("the transcript has goals as another Lean prints them")
     here = Path(__file__).parent
+    if real:
+        (here / "pantograph.jsonl").unlink()
     with launch(sys.executable, here / "pantograph_stand_in.py", here / "pantograph.jsonl", *real) as backend:
         elaboration = backend.load(TEXT)
         long, itself = elaboration.holes

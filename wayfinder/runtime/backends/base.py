@@ -49,6 +49,7 @@ class Goal:
     own: tuple[str, ...] = ()  # those of them that are not Lean's own
     known_to_simp: tuple[str, ...] = ()  # those of them that `simp` unfolds unasked
     calls: tuple[str, ...] = ()  # those of them that are recursive
+    recursed: tuple[str, ...] = ()  # the locals that the project's own recurse on, once for each call
     hidden: tuple[str, ...] = ()  # what stands behind them and behind the project's instances
     predicates: tuple[str, ...] = ()  # the project's inductive predicates in the goal
     monad: tuple[str, ...] = ()  # what unfolds the `do` blocks of the goal and of the project's definitions in it

@@ -17,7 +17,7 @@ REPLY = b"wayfinder-1 "
 GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the worker is killed
 LOAD_LIMIT = 3600.0
 QUESTION_LIMIT = 30.0
-NAME_LISTS = ("definitions", "own", "known_to_simp", "calls", "hidden", "predicates", "monad", "binders")
+NAME_LISTS = ("definitions", "own", "known_to_simp", "calls", "recursed", "hidden", "predicates", "monad", "binders")
 
 
 class Worker:

@@ -53,12 +53,19 @@ private def hasMetavariable (goal : MVarId) : MetaM Bool := goal.withContext do
   if (← instantiateMVars (← goal.getType)).hasExprMVar || !(← isProp (← goal.getType)) then return true
   (← getLCtx).anyM fun decl => return (← instantiateMVars decl.type).hasExprMVar
 
+/--
+Derives the equations of the definitions that a tactic lists for `simp` or `grind`. A state that lacks
+them has the kernel check them again in every attempt, which takes five times as long as the `simp`.
+-/
+def deriveEquations (tactic : Syntax) : MetaM Unit := do
+  for part in tactic.topDown do
+    unless [`Lean.Parser.Tactic.simpLemma, `Lean.Parser.Tactic.grindLemma].contains part.getKind do continue
+    for (name, fields) in ← resolveGlobalName part.getArgs.back!.getId (enableLog := false) do
+      if fields.isEmpty && !(← isReducible name) then discard <| observing? (getEqnsFor? name)
+
 /-- `holes` are the file's open holes. With `finishing`, a tactic that leaves goals has failed. -/
-def attempt (printed : Printed) (text : String) (finishing : Bool) (holes : Array Position) :
+def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : Array Position) :
     TacticM (Except String Advance) := do
-  let tactic ← match ← parseTactics text with
-    | .ok tactic => pure tactic
-    | .error why => return .error why
   let before ← getGoals
   let lctx := (← before.head!.getDecl).lctx
   evalTactic tactic

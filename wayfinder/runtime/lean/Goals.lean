@@ -82,14 +82,27 @@ private def beneath (names : Array Name) : MetaM (Array Name) := do
     (inBody env name).filter fun inner =>
       !names.contains inner && (!isCore env inner || env.getModuleIdxFor? inner == env.getModuleIdxFor? name)
 
+/-- The variables that these definitions recurse on in these terms, once for each call. -/
+private def recursedOn (definitions : Array Name) (terms : Array Expr) : MetaM (Array FVarId) := do
+  let places ← definitions.mapM fun name => return (name, ← getStructuralRecArgPos? name)
+  let found ← IO.mkRef #[]
+  for term in terms do
+    term.forEach fun e => do
+      if let .app call (.fvar id) := e then
+        if call.getAppFn.constName?.any (places.contains ⟨·, some call.getAppNumArgs⟩) then found.modify (·.push id)
+  found.get
+
 private def simpUnfolds (name : Name) : MetaM Bool := do
   let theorems ← getSimpTheorems
   return theorems.isDeclToUnfold name || theorems.isLemma (.decl (name ++ `eq_1))
 
+private def printedName (decl : LocalDecl) : String :=
+  decl.userName.toString (escape := !decl.userName.isInaccessibleUserName)
+
 private def describeLocal (decl : LocalDecl) : MetaM Json := do
   let type ← inductiveOf decl.type
   return json% {
-    name: $(decl.userName.toString (escape := !decl.userName.isInaccessibleUserName)), type: $(← shown decl.type),
+    name: $(printedName decl), type: $(← shown decl.type),
     is_proof: $(← isProp decl.type), is_instance: $((← isClass? decl.type).isSome),
     value: $(← decl.value?.mapM shown), head: $(← headOf decl.type),
     constructors: $(type.map (·.ctors.length)), recursive: $(type.any (·.isRec)) }
@@ -125,6 +138,7 @@ def describeGoal (printed : Printed) (goal : MVarId) : MetaM Json := goal.withCo
     let name ← x.fvarId!.getUserName
     let usual := if ← isProof x then "h" else "x"
     return if name.hasMacroScopes then usual else name.toString
+  let recursed := (← recursedOn own (#[target] ++ facts)).filterMap fun id => (lctx.find? id).map printedName
   let tag ← goal.getTag
   withLCtx lctx (← getLocalInstances) do
     return json% {
@@ -132,6 +146,7 @@ def describeGoal (printed : Printed) (goal : MVarId) : MetaM Json := goal.withCo
       definitions: $(← names definitions), own: $(← names own), hidden: $(← names (hidden.take 6)),
       known_to_simp: $(← names (← definitions.filterM simpUnfolds)), predicates: $(← names predicates),
       calls: $(← names (← definitions.filterM (isRecursiveDefinition ·))), binders: $binders, monad: $(← names monad),
+      recursed: $recursed,
       case: $(if tag.isAnonymous then none else some tag.eraseMacroScopes.toString) }
 
 end Wayfinder

@@ -90,7 +90,13 @@ private def atState (session : Session) (request : Json) (action : Tactic.Tactic
 private def run (session : Session) (request : Json) : IO Json := do
   let holes := (← session.file).finished.holes.map (·.start)
   atState session request do
-    match ← attempt session.printed (← field request String "tactic") (← field request Bool "finishing") holes with
+    let tactic ← match ← parseTactics (← field request String "tactic") with
+      | .ok tactic => pure tactic
+      | .error why => return .error why
+    deriveEquations tactic
+    let (handle, prepared) := (← field request Nat "state", ← Snapshot.take (← Tactic.getGoals))
+    session.states.modify (·.set! handle prepared)
+    match ← attempt session.printed tactic (← field request Bool "finishing") holes with
     | .ok advance => return .ok <| advance.json.setObjVal! "states" (toJson (← session.keep advance.states))
     | .error why => return .error why
 

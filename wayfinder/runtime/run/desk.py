@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -42,6 +42,7 @@ class OpenFile:
     def __init__(self, task: Task, warm: "OpenFile | None") -> None:
         self.task = task
         self.backend: Backend
+        self._held: tuple[Sequence[str], str | None] = ((), None)  # the backend's imports, and their digest then
         if warm and warm._serves(task):
             self.backend = warm.backend
         else:
@@ -55,7 +56,11 @@ class OpenFile:
             threading.Thread(target=import_module, args=(SEARCH,)).start()
         started = time.monotonic()
         elaboration = self.backend.load(self.task.text)
-        return Outline(elaboration, time.monotonic() - started, imports_digest(self.task.file, elaboration.imports))
+        return Outline(elaboration, time.monotonic() - started, self.note_imports(elaboration))
+
+    def note_imports(self, elaboration: Elaboration) -> str | None:
+        self._held = elaboration.imports, imports_digest(self.task.file, elaboration.imports)
+        return self._held[1]
 
     @cached_property
     def holes(self) -> frozenset[Hole]:
@@ -69,10 +74,10 @@ class OpenFile:
 
     def _serves(self, task: Task) -> bool:
         """Whether the imports that the backend holds are still those that the task would get."""
-        if (task.file, task.settings) != (self.task.file, self.task.settings) or "outline" not in vars(self):
+        modules, held = self._held
+        if (task.file, task.settings) != (self.task.file, self.task.settings) or held is None:
             return False
-        imports = self.outline.imports
-        return imports is not None and imports == imports_digest(task.file, self.outline.elaboration.imports)
+        return held == imports_digest(task.file, modules)
 
 
 def load(file: OpenFile) -> Outline:
@@ -101,6 +106,8 @@ def premises(file: OpenFile, limit: int) -> "list[Premise]":
 
 
 def verify(file: OpenFile, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict:
+    if "outline" not in vars(file):  # Every proof came from the cache, so this is the backend's first job.
+        file.note_imports(original)
     return Verifier(file.backend, file.task.text, original, file.task.settings.axioms).verify(candidates, conditional)
 
 

@@ -37,7 +37,7 @@ class LearnedOrder:
         reading = self._read(node)
         goal = signals.of_goal(node) | signals.of_reading(reading)
         usual = [worth * math.exp(goal["path"]) for worth in self._fixed.worths(node, moves)]
-        if not reading.in_domain or not moves:
+        if not moves or not self._is_familiar(node):
             return usual
         names = [tactic_name(move.tactic) for move in moves]
         advice = {name: signals.of_advice(reading, name) for name in set(names)}
@@ -53,10 +53,15 @@ class LearnedOrder:
     def weigh(self, edge: Edge) -> None:
         self._fixed.weigh(edge)
         edge.promise = DISCOUNT  # `worths` has already counted the way down
-        if len(edge.children) > 1 and all(self._read(child).in_domain for child in edge.children):
+        if len(edge.children) > 1 and all(map(self._is_familiar, edge.children)):
             rows = [signals.of_goal(child) | signals.of_reading(self._read(child)) for child in edge.children]
             for child, prospect in zip(edge.children, predict(self._stages["prospect"], rows), strict=True):
                 child.prospect = float(prospect)
+
+    def _is_familiar(self, node: Node) -> bool:
+        """Lean's own library, which the ranker learned from, has few proofs about programs."""
+        kinds = (above.origin.move.kind for above in node.lineage() if above.origin)
+        return self._read(node).in_domain and not any(kind.startswith("recursion") for kind in kinds)
 
     def _as_cut(self, reading: Reading, move: Move) -> float:
         """The decomposer says how much a `have` is wanted, and what it should claim."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from wayfinder.runtime.backends.base import Goal
-from wayfinder.runtime.search.closers import programs
 from wayfinder.runtime.search.move import Move
 from wayfinder.runtime.search.names import Names
 
@@ -60,9 +59,6 @@ def at_every_leaf(
         if "grind" in available:
             listed = unfolded + goal.predicates + _listed(lemmas[:4])[0]
             yield Move("all grind", f"{split.tactic} <;> grind", listed, finishing=True, rank=rank, evidence=evidence)
-            for program in programs(goal)[:1]:
-                tactic = f"{split.tactic} <;> simp_all [{', '.join(program)}] <;> grind"
-                yield Move("all monad", tactic, finishing=True, rank=rank, evidence=evidence)
         listed = unfolded + _listed([premise for premise in lemmas if not premise.is_simp][:2])[0]
         yield Move("all simp", f"{split.tactic} <;> simp_all", listed, rank=rank, evidence=evidence)
 

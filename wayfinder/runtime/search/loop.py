@@ -139,6 +139,8 @@ class Search:
         plain = next((each.outcome.seconds for each in self.attempts[:4] if each.move.kind == "simp"), SLICE)
         if move.kind in _UNFOLDERS:
             first = SLICE / 6
+        elif move.kind.startswith(("recursion ", "all ")):  # one tactic for several goals
+            first = 2 * SLICE
         elif tactic_name(move.tactic).startswith("simp") and not move.finishing:
             first = SLICE / 3 + 2 * plain
         else:

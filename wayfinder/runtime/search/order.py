@@ -74,6 +74,9 @@ KINDS = {
     "congr": Kind(0.016, 8, 0.2),
     "split": Kind(0.1, 14, 0.6),
     "fun_induction": Kind(0.07, 24, 0.4),
+    "recursion": Kind(0.2, 12, 0.8),
+    "recursion simp": Kind(0.45, 50, 0.9),
+    "recursion grind": Kind(0.4, 80),
     "fun_cases": Kind(0.014, 18, 0.2),
     "unfold": Kind(0.025, 11, 0.3),
     "by_cases": Kind(0.016, 8, 0.2),
@@ -106,7 +109,6 @@ KINDS = {
     "simp_all inherited": Kind(0.056, 35, 0.2),
     "grind inherited": Kind(0.15, 46),
     "all grind": Kind(0.3, 80),
-    "all monad": Kind(0.3, 80),
     "all simp": Kind(0.15, 40, 0.3),
     "simp one": Kind(0.067, 20, 0.35),
     "exact": Kind(0.95, 2),
@@ -136,8 +138,10 @@ class FixedOrder:
 
     def weigh(self, edge: Edge) -> None:
         edge.promise = fixed_promise(edge)
-        for child in edge.children:  # A long goal is the likeliest to stay open.
-            child.prospect = 0.6 + 0.3 * 100 / (100 + len(child.state.goals[0].text))
+        # A long goal is the likeliest to stay open. The cases of the right induction stand or fall together.
+        least = 0.9 if edge.move.kind.startswith("recursion") else 0.6
+        for child in edge.children:
+            child.prospect = least + (1 - least) * 0.75 * 100 / (100 + len(child.state.goals[0].text))
 
     def _worth(self, node: Node, move: Move) -> float:
         kind = KINDS[move.kind]

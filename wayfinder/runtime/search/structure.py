@@ -83,13 +83,26 @@ def _witnesses(goal: Goal, names: Names) -> Iterator[Move]:
         yield Move("witness", f"refine ⟨_, {fact.name}, ?_⟩")
 
 
-def _on_variables(goal: Goal, names: Names) -> Iterator[Move]:
+def induction_on(local: Local, goal: Goal, names: Names) -> str:
+    """Generalising whatever else may change from one step to the next."""
+    inside = NAME.findall(local.type)
+    others = [each.name for each in _variables(goal, names) if each is not local and each.head != "∀"]
+    varied = " ".join(name for name in others if name not in inside)
+    return f"induction {local.name}" + f" generalizing {varied}" * bool(varied)
+
+
+def _variables(goal: Goal, names: Names) -> list[Local]:
+    """Those that the target or a hypothesis mentions."""
     mentions = [name.partition(".")[0] for name in NAME.findall(names.written(goal.target))]
     in_facts = {name.partition(".")[0] for fact in names.facts for name in NAME.findall(names.written(fact.type))}
     data = [local for local in names.locals if not local.is_proof and not _is_type(local) and local.value is None]
     present = [local for local in data if local.name in mentions or local.name in in_facts]
     # What recursion runs on is seldom a number when there is a list or a tree, and it stands in the goal often.
-    present.sort(key=lambda local: (local.type in _NUMBERS, -mentions.count(local.name)))
+    return sorted(present, key=lambda local: (local.type in _NUMBERS, -mentions.count(local.name)))
+
+
+def _on_variables(goal: Goal, names: Names) -> Iterator[Move]:
+    present = _variables(goal, names)
     inductive = [
         local
         for local in present
@@ -106,12 +119,7 @@ def _on_variables(goal: Goal, names: Names) -> Iterator[Move]:
             yield Move("cases", f"cases {local.name}", evidence=evidence)
         if local.recursive or local.constructors is None:
             yield Move("induction", f"induction {local.name}", evidence=evidence)
-            inside = set(NAME.findall(local.type))
-            others = [other.name for other in present if other is not local and other.name not in inside]
-            if varied := [name for name in others if not any(o.name == name and o.head == "∀" for o in present)]:
-                yield Move(
-                    "induction general", f"induction {local.name} generalizing {' '.join(varied)}", evidence=evidence
-                )
+            yield Move("induction general", induction_on(local, goal, names), evidence=evidence)
     for head in dict.fromkeys(local.head for local in inductive if local not in records):
         if 2 <= len(alike := [local for local in inductive if local.head == head and head not in _NUMBERS]) <= 3:
             yield Move("cases all", " <;> ".join(f"cases {local.name}" for local in alike))

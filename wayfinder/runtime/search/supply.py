@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, State
 from wayfinder.runtime.project import find_module
-from wayfinder.runtime.search import closers, lemmas
+from wayfinder.runtime.search import closers, lemmas, recursion
 from wayfinder.runtime.search.analogy import MODELS, Analogies, Analogue, Neighbours
 from wayfinder.runtime.search.move import Move
 from wayfinder.runtime.search.names import Names
@@ -21,7 +21,16 @@ if TYPE_CHECKING:
     from wayfinder.runtime.premises.selector import Premises
 
 BASICS, PREMISES, ANALOGY, REFUTE = (Move(f"+{stage}", "") for stage in ("basics", "premises", "analogy", "refute"))
-_SPLITS = ("induction general", "fun_induction", "induction fact", "induction", "fun_cases", "all simp")
+_SPLITS = (
+    "recursion",
+    "recursion simp",
+    "induction general",
+    "fun_induction",
+    "induction fact",
+    "induction",
+    "fun_cases",
+    "all simp",
+)
 _MAY_FALSIFY = ("apply", "choose side", "witness", "have", "congr", "exfalso", "constructor hidden", "gcongr")
 
 
@@ -73,6 +82,8 @@ class Supply:
         futile = {"simp": ("simp",), "simp_all": ("simp", "simp [*]", "simp_all")}.get(made_by, ())
         found = closers.closers(goal, self._available, self._project_tactics)
         yield from (move for move in found if move.kind not in futile)
+        if _may_split(node):
+            yield from recursion.following(goal, names, self._available)
         yield from structural(goal, names, self._available)
         if inherited := next((above.premises for above in node.lineage() if above.premises), None):
             yield from (
@@ -92,8 +103,9 @@ class Supply:
         goal = node.state.goals[0]
         yield from lemmas.with_sets(node.premises, goal, names, self._available, "premises")
         yield from lemmas.one_at_a_time(node.premises, names)
-        if node.depth <= 2 and not any(above.origin and above.origin.move.kind in _SPLITS for above in node.lineage()):
-            splits = [move for move in structural(goal, names, self._available) if move.kind in _SPLITS]
+        if _may_split(node):
+            splits = [Move("recursion", tactic) for tactic in recursion.inductions(goal, names)]
+            splits += [move for move in structural(goal, names, self._available) if move.kind in _SPLITS]
             splits.sort(key=lambda move: (move.rank, -move.evidence, _SPLITS.index(move.kind)))
             yield from lemmas.at_every_leaf(splits[:6], node.premises, goal, self._available)
 
@@ -128,3 +140,8 @@ class Supply:
                 if theorem := min(named, key=lambda theorem: abs(theorem.lines.start - similar.line), default=None):
                     analogues.append(Analogue(theorem, library.neighbours.likeness(own, theorem), similar.full_name))
         return Analogies(own, analogues, lambda names: set(library.premises.known(self._root, names)))
+
+
+def _may_split(node: Node) -> bool:
+    """An induction mostly comes early in a proof, and once."""
+    return node.depth <= 2 and not any(above.origin and above.origin.move.kind in _SPLITS for above in node.lineage())
