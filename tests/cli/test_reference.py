@@ -13,7 +13,8 @@ HEADING = "# Commands\n\nThe help of each command. `python tests/cli/test_refere
 
 
 def commands(command=main, name="wayfinder", parent=None):
-    context = click.Context(command, parent, info_name=name, terminal_width=116, max_content_width=116)
+    settings = command.context_settings | {"terminal_width": 116, "max_content_width": 116}
+    context = click.Context(command, parent, info_name=name, **settings)
     yield context
     if isinstance(command, click.Group):
         for inner in command.list_commands(context):
