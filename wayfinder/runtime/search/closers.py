@@ -36,7 +36,8 @@ _NORMALISERS = {
     "field_simp": (re.compile(r" / |⁻¹"), True),
     "ring_nf": (_ALGEBRA, True),
     "gcongr": (re.compile(r" [≤<≥>⊆] "), True),
-    "push_neg": (re.compile("¬"), True),
+    "push Not": (re.compile("¬"), True),
+    "push_neg": (re.compile("¬"), True),  # its older name, which draws a warning where both exist
     "norm_cast": (re.compile("↑"), True),
     "push_cast": (re.compile("↑"), True),
 }

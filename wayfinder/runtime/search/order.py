@@ -45,6 +45,7 @@ KINDS = {
     "field_simp": Kind(0.044, 25, 0.5),
     "ring_nf": Kind(0.011, 15),
     "gcongr": Kind(0.028, 12),
+    "push Not": Kind(0.011, 5),
     "push_neg": Kind(0.011, 5),
     "norm_cast": Kind(0.011, 11),
     "push_cast": Kind(0.011, 7),
