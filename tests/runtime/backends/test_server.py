@@ -129,7 +129,7 @@ def test_the_server_takes_over_when_the_worker_does_not_compile(toolchain, write
 
     monkeypatch.setattr(programs, "_run", lambda *_: pytest.fail("the build was tried again"))
     assert isinstance(choose.open_backend(file, Settings()), Server)
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = (line for line in capsys.readouterr().err.splitlines() if not line.startswith("Compiling"))
     assert "does not compile" in line
 
 
