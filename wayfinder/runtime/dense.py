@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +26,17 @@ class Stage:
     def linear(cls, bias: float, weights: Mapping[str, float]) -> "Stage":
         return cls(list(weights), [(np.array([*weights.values()], np.float32)[:, None], np.array([bias], np.float32))])
 
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.signals)}
+
     def __call__(self, signals: Mapping[str, Any]) -> np.ndarray:
-        values = np.array([signals[name] for name in self.signals], np.float32).T
+        return self.of_rows(np.array([signals[name] for name in self.signals], np.float32).T)
+
+    def of_rows(self, values: np.ndarray) -> np.ndarray:
         for number, (weights, bias) in enumerate(self.layers):
-            values = (np.maximum(values, 0) if number else values) @ weights + bias
+            # `@` would wake BLAS's threads, which then spin on the cores that Lean needs.
+            values = np.einsum("ik,kj->ij", np.maximum(values, 0) if number else values, weights) + bias
         return values[:, 0]
 
 

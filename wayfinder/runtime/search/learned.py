@@ -45,7 +45,7 @@ class LearnedOrder:
         chance, cost = (predict(self._stages[name], rows, goal) for name in ("chance", "cost"))
         worths = chance / (cost * LONGEST + LEAST)
         # The tactics of other libraries were not there to learn from.
-        known = _columns(self._stages["chance"])
+        known = self._stages["chance"].columns
         worths = worths**TRUST * np.array(usual) ** (1 - TRUST)
         chosen = [float(worths[at]) if f"kind {move.kind}" in known else usual[at] for at, move in enumerate(moves)]
         return [worth * self._as_cut(reading, move) for worth, move in zip(chosen, moves, strict=True)]
@@ -78,8 +78,7 @@ class LearnedOrder:
 
 
 def predict(stage: Stage, rows: Sequence[Signals], shared: Signals | None = None) -> np.ndarray:
-    values = matrix(_columns(stage), rows, shared)
-    return 0.5 + 0.5 * np.tanh(stage(dict(zip(stage.signals, values.T, strict=True))) / 2)
+    return 0.5 + 0.5 * np.tanh(stage.of_rows(matrix(stage.columns, rows, shared)) / 2)
 
 
 def matrix(columns: dict[str, int], rows: Sequence[Signals], shared: Signals | None = None) -> np.ndarray:
@@ -92,10 +91,6 @@ def matrix(columns: dict[str, int], rows: Sequence[Signals], shared: Signals | N
     numbers = [value for row in rows for value in row.values()]
     values[np.repeat(np.arange(len(rows)), list(map(len, rows))), places] = numbers
     return values[:, :spare]
-
-
-def _columns(stage: Stage) -> dict[str, int]:
-    return {name: column for column, name in enumerate(stage.signals)}
 
 
 @cache
