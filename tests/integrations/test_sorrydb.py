@@ -70,3 +70,20 @@ def test_each_record_gets_a_proof_or_a_reason(wayfinder, toolchain, git, write, 
 def test_a_list_in_another_form_is_refused(wayfinder, write, text, cause):
     done = wayfinder("sorrydb", write("list.json", text))
     assert done.returncode == 2 and cause in done.stderr
+
+
+def test_each_hole_of_a_file_is_judged_with_the_others_open(wayfinder, git, write, tmp_path):
+    lines = [
+        "theorem first : secret = 1 := by sorry",
+        "theorem second : 0 < size := by sorry",
+        "theorem third (n : Nat) : n ≤ n + 1 := by sorry",
+    ]
+    head = "@[irreducible] def secret := 1\nopaque size : Nat\ntheorem lie : size = secret := sorry\n"
+    write("A.lean", head + "\n".join(lines))
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        git(tmp_path, *arguments)
+    commit = git(tmp_path, "rev-parse", "HEAD")
+    records = [record(commit, number, line.index("sorry")) for number, line in enumerate(lines, 4)]
+    done = wayfinder("sorrydb", write("list.json", json.dumps({"sorries": records})), "--checkouts", tmp_path)
+    assert [result["proof"] is not None for result in json.loads(done.stdout)] == [True, False, True]
+    assert "lie" in done.stderr

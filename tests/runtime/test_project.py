@@ -95,3 +95,14 @@ def test_precompiled_modules_are_loaded(write, tmp_path):
     assert setup["plugins"] or setup["dynlibs"]
     with Prover(tmp_path, offline=True) as prover:
         assert statuses(prover.prove()) == {"t": "proved"}
+
+
+@pytest.mark.parametrize("backend", ["worker", "server"])
+def test_text_with_no_file_gets_its_imports_as_they_now_are(write, tmp_path, backend):
+    write("lakefile.toml", LIBRARY.format("P"))
+    write("P.lean", "def size := 1")
+    with Prover(tmp_path, offline=True, jobs=1, timeout=2, backend=backend) as prover:
+        assert statuses(prover.prove_text("import P\ntheorem one : size = 1 := sorry")) == {"one": "proved"}
+        assert prover.prove_goal("size = 1", ["P"]).status == "proved"
+        write("P.lean", "def size := 2")
+        assert prover.prove_goal("size = 1", ["P"]).status == "open"

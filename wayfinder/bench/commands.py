@@ -34,8 +34,8 @@ class Inputs:
         # The index is keyed by content, so a module that it has seen before would cost nothing.
         done = workloads.trivial(max(4, size), first=time.time_ns() % 10**9, proof="by grind")
         files = {
-            "lakefile.toml": 'name = "sample"\n[[lean_lib]]\nname = "Done"\n',
-            "Done.lean": done,
+            "lakefile.toml": 'name = "sample"\n[[lean_lib]]\nname = "Proved"\n',
+            "Proved.lean": done,
             "Holes.lean": self.holes,
             "Searched.lean": workloads.searched(max(1, size // 5)),
             **{f"Finished/File{n}.lean": done for n in range(size)},
@@ -43,7 +43,7 @@ class Inputs:
         self.folder = workloads.write(folder, files)
         for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start", "--no-verify"]):
             measure([*GIT, *arguments], folder)
-        measure([project_toolchain(folder, offline=True).program("lake"), "build", "Done"], folder)
+        measure([project_toolchain(folder, offline=True).program("lake"), "build", "Proved"], folder)
 
     def run(self, *arguments: object, given: str = "") -> float:
         return measure([*WAYFINDER, *arguments], self.folder, (0, 1), given).seconds
@@ -82,15 +82,15 @@ class Inputs:
         return self.run("sorrydb", "list.json", "--offline", "--no-cache")
 
     def practise(self) -> float:
-        return self.run("practise", "Done.lean", "--per-file", self.size, "--out", "practice")
+        return self.run("practise", "Proved.lean", "--per-file", self.size, "--out", "practice")
 
     def train(self) -> float:
-        self.run("extract", "Done.lean", "--offline", "--out", "steps")
+        self.run("extract", "Proved.lean", "--offline", "--out", "steps")
         changes = (f"--set=steps={self.size}", "--set=holdout=false")
         return self.run("train", "steps", "--out", "model", "--from", "shipped", *changes)
 
     def bench(self, command: str) -> float:
-        blank = ("bench", "blank", "suite", "Done.lean", "--per-file", self.size, "--offline")
+        blank = ("bench", "blank", "suite", "Proved.lean", "--per-file", self.size, "--offline")
         seconds = 0.0 if (self.folder / "suite").exists() else self.run(*blank)
         return seconds if command == "blank" else self.run("bench", "run", "suite", "--offline", "--prover", "default")
 
@@ -106,7 +106,8 @@ class Inputs:
         """With `each`, it is called once for each goal."""
         call, started = getattr(self.prover, method), time.perf_counter()
         for given in [[goal] for goal in self.goals] if each else [arguments]:
-            call(*given)
+            if errors := getattr(call(*given), "errors", ()):
+                raise WayfinderError(errors[0].message)
         return time.perf_counter() - started
 
     @property
@@ -130,7 +131,7 @@ CALLS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
     "hook": ("new holes", Inputs.hook),
     "sorrydb": ("listed holes", Inputs.sorrydb),
     "index": ("theorems", lambda at: at.run("index", "--offline")),
-    "extract": ("theorems", lambda at: at.run("extract", "Done.lean", "--offline", "--out", "steps")),
+    "extract": ("theorems", lambda at: at.run("extract", "Proved.lean", "--offline", "--out", "steps")),
     "practise": ("theorems, a quarter blanked", Inputs.practise),
     "train --from shipped": ("steps", Inputs.train),
     "export": ("", lambda at: at.run("export", "--out", "bundle")),

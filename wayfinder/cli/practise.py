@@ -42,6 +42,8 @@ def command(
     if outside := [path for path in files if not path.is_relative_to(root)]:
         raise WayfinderError(f"{outside[0]} is not under {root}.", "--root is the folder that module names start from.")
     items = [(path, module) for path in files if not is_held_out(module := module_name(path, root))]
+    if held_out := len(files) - len(items):
+        click.echo(f"{held_out:,} of {len(files):,} modules are held out for evaluation, and passed over.", err=True)
     out.mkdir(parents=True, exist_ok=True)
     closed = tried = 0
     with ProgressBar("Practising") as bar:

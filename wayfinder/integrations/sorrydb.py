@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +18,10 @@ from wayfinder.runtime.run.targets import text_target
 from wayfinder.runtime.source import Source
 from wayfinder.settings import Settings, load_settings
 
+SPAN = ("start_line", "start_column", "end_line", "end_column")
 FIELDS: dict[str, dict[str, type]] = {
     "repo": dict.fromkeys(("remote", "commit"), str),
-    "location": {"path": str, **dict.fromkeys(("start_line", "start_column", "end_line", "end_column"), int)},
+    "location": {"path": str, **dict.fromkeys(SPAN, int)},
 }
 
 
@@ -52,9 +54,10 @@ def read_list(path: Path) -> list[Any]:
 def answers(records: Sequence[Any], checkouts: Path, options: Mapping[str, Any]) -> Iterator[Answer]:
     """One for each record, as they become known."""
     files: dict[Path, dict[int, Mapping[str, Any]]] = defaultdict(dict)
+    find = cache(partial(_file, checkouts))
     for index, record in enumerate(records):
         try:
-            path = _file(record, checkouts)
+            path = find(*_file_key(record))
         except WayfinderError as error:
             yield Answer(index, None, str(error))
         else:
@@ -66,38 +69,44 @@ def answers(records: Sequence[Any], checkouts: Path, options: Mapping[str, Any])
         yield from found
 
 
-def _file(record: Any, checkouts: Path) -> Path:
-    """The record's file, provided that it is as it was at the record's commit."""
+def _file_key(record: Any) -> tuple[str, str, str, str]:
     for part, fields in FIELDS.items():
         values = record.get(part) if isinstance(record, dict) else None
         for field, kind in fields.items():
             if not isinstance(values, dict) or not isinstance(values.get(field), kind):
                 raise WayfinderError(f"The record has no proper {part}.{field}.")
-    repo, relative = record["repo"], record["location"]["path"]
-    name = repo["remote"].rstrip("/").rpartition("/")[2].removesuffix(".git")
-    places = [checkouts / name / part for part in (str(repo.get("lean_version")), repo["commit"], "")] + [checkouts]
+    repo = record["repo"]
+    return repo["remote"], repo["commit"], str(repo.get("lean_version")), record["location"]["path"]
+
+
+def _file(checkouts: Path, remote: str, commit: str, lean_version: str, relative: str) -> Path:
+    """A record's file, provided that it is as it was at the record's commit."""
+    name = remote.rstrip("/").rpartition("/")[2].removesuffix(".git")
+    places = [checkouts / name / part for part in (lean_version, commit, "")] + [checkouts]
     present = [place for place in places if (place / ".git").exists() and place.resolve().is_relative_to(checkouts)]
     if not present:
-        raise WayfinderError(f"There is no checkout of {repo['remote']} in {checkouts / name}.")
-    root = next((place for place in present if git(place, "rev-parse", "HEAD") == repo["commit"]), None)
+        raise WayfinderError(f"There is no checkout of {remote} in {checkouts / name}.")
+    root = next((place for place in present if git(place, "rev-parse", "HEAD") == commit), None)
     if not root:
-        raise WayfinderError(f"The checkout in {present[0]} is not at the commit {repo['commit']}.")
+        raise WayfinderError(f"The checkout in {present[0]} is not at the commit {commit}.")
     path = (root / relative).resolve()
     if not path.is_relative_to(root.resolve()) or not path.is_file():
         raise WayfinderError(f"The checkout in {root} has no file {relative}.")
     if has_changed(path):
-        raise WayfinderError(f"{path} has changed since the commit {repo['commit']}.")
+        raise WayfinderError(f"{path} has changed since the commit {commit}.")
     return path
 
 
 def _work(job: Job) -> list[Answer]:
     """SorryDB checks each proof with every other hole still open, so each is searched for and verified that way."""
-    source, settings = Source.read(job.path), load_settings(job.path.parent, job.options)
+    name = next(iter(job.locations.values()))["path"]
+    target = text_target(name, Source.read(job.path), load_settings(job.path.parent, job.options))
+    spans = [(tuple(location[field] for field in SPAN), index) for index, location in job.locations.items()]
+    spans.sort(reverse=True)  # From the end, so that no search counts on a hole above it being closed.
     found = []
     with closing(Runner(Settings(jobs=1))) as runner:
-        for index, location in job.locations.items():
-            span = tuple(location[field] for field in ("start_line", "start_column", "end_line", "end_column"))
-            report = runner.run([text_target(location["path"], source, settings, [(span[0], span[1])])])
+        reports = runner.run_apart(target, [(span[0], span[1]) for span, _ in spans])
+        for (span, index), report in zip(spans, reports, strict=True):
             hole = next((h for h in report.holes if (h.line, h.column, h.end_line, h.end_column) == span), None)
             if not hole:
                 found.append(Answer(index, None, report.errors[0].message if report.errors else "No hole is there."))

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import subprocess
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,8 @@ class Workspace:
     offline: bool
     lean_path: str = ""  # as the variables LEAN_PATH and LEAN_SRC_PATH have them
     source_path: str = ""
+    # By header: the set-up of a text that has no file, and the times of the files that it was made from.
+    unsaved: dict[str, tuple[dict[str, Any], dict[Path, int]]] = field(default_factory=dict, compare=False)
 
     def setup_file(self, path: Path) -> dict[str, Any]:
         """The file's module name, imports, options, plugins and libraries."""

@@ -3,8 +3,12 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+from wayfinder.cache import digest
+from wayfinder.folders import cache_folder, write_atomically
 from wayfinder.runtime import elan, lake
+from wayfinder.runtime.outline import Outline
 from wayfinder.runtime.toolchain import LeanFile, Toolchain, find_toolchain
 from wayfinder.settings import Settings
 
@@ -28,15 +32,39 @@ def project_toolchain(folder: Path, offline: bool) -> Toolchain:
     return find_toolchain(root, offline, wanted=os.environ.get("ELAN_TOOLCHAIN") or elan.read_pin(root))
 
 
-def lean_file(path: Path, settings: Settings, folder: Path | None = None) -> LeanFile:
-    """Builds the stale imports of the user's own package on the way. `folder` lends its project to a file elsewhere."""
+def lean_file(path: Path, settings: Settings, folder: Path | None = None, text: str = "") -> LeanFile:
+    """Builds the stale imports of the user's own package on the way.
+
+    `folder` lends its project to a file elsewhere. `text` gives the imports of a file that is not on disk.
+    """
     path = path.resolve()
     folder = folder.resolve() if folder else path.parent
     toolchain = project_toolchain(folder, settings.offline)
     root = lake_root(folder)
-    setup = lake.open_workspace(root, toolchain, settings.offline).setup_file(path) if root else {}
+    setup = {}
+    if root:
+        workspace = lake.open_workspace(root, toolchain, settings.offline)
+        setup = workspace.setup_file(path) if path.exists() else _setup_unsaved(workspace, text)
     compiled, sources = search_folders(folder, toolchain, settings.offline)
     return LeanFile(path, setup.get("name", LONE_MODULE), toolchain, root or folder, compiled, sources, setup)
+
+
+def _setup_unsaved(workspace: lake.Workspace, text: str) -> dict[str, Any]:
+    """Lake takes longer than most goals do, so it is asked again only when an import's source or the build changes."""
+    header = text[: Outline(text).header_end]
+    setup, stamps = workspace.unsaved.get(header, ({}, {}))
+    if not setup or setup.get("plugins") or setup.get("dynlibs") or stamps != _stamps(stamps):
+        stand_in = cache_folder("goals") / f"Imports{digest(header)}.lean"
+        write_atomically(stand_in, header.encode())
+        setup = workspace.setup_file(stand_in)
+        edited = [folder for folder in _folders(workspace.source_path) if ".lake" not in folder.parts]
+        sources = filter(None, (find_module(module, edited) for module in setup.get("importArts", ())))
+        workspace.unsaved[header] = setup, _stamps([*sources, workspace.root.joinpath(*BUILD_FOLDER)])
+    return setup
+
+
+def _stamps(paths: Iterable[Path]) -> dict[Path, int]:
+    return {path: path.stat().st_mtime_ns for path in paths if path.exists()}
 
 
 def search_folders(folder: Path, toolchain: Toolchain, offline: bool) -> tuple[tuple[Path, ...], tuple[Path, ...]]:

@@ -81,14 +81,18 @@ private def Pass.step (pass : Pass) (input : Parser.InputContext) (captures : IO
   let pass ← Pass.withMessages { pass with cursor, holes, reliance := pass.reliance ++ reliance }
   return (pass, Parser.isTerminalCommand command)
 
-/-- Elaborates to the end of the file. Gives the pass there, and the one before the first command with a hole. -/
+/-- Each kept pass holds its own copy of the lists so far, so their number is bounded. -/
+private def mostKept := 256
+
+/-- Elaborates to the end of the file. Gives the pass there, and for each command with holes, its first hole and the pass before it. -/
 def Pass.finish (pass : Pass) (input : Parser.InputContext) (captures : IO.Ref (Array Capture))
-    (fills : Array Syntax.Range := #[]) : IO (Pass × Pass) := do
+    (fills : Array Syntax.Range := #[]) : IO (Pass × Array (Position × Pass)) := do
   let mut pass := pass
-  let mut beforeHoles := pass
+  let mut beforeHoles := #[]
   repeat
-    if pass.holes.isEmpty then beforeHoles := pass
     let (next, last) ← pass.step input captures fills
+    if let some hole := next.holes[pass.holes.size]? then
+      if beforeHoles.size < mostKept then beforeHoles := beforeHoles.push (hole.start, pass)
     pass := next
     if last then break
   return (pass, beforeHoles)

@@ -14,7 +14,7 @@ def replyPrefix := "wayfinder-1 "
 
 structure Loaded where
   text : String
-  beforeHoles : Pass
+  beforeHoles : Array (Position × Pass)
   finished : Pass
 
 structure Session where
@@ -58,7 +58,7 @@ private def load (session : Session) (request : Json) (start : Pass) : IO Json :
   session.loaded.set (some { text := ← field request String "text", beforeHoles, finished })
   return finished.json
 
-/-- Elaborates an edited text. The commands above the loaded text's first hole are kept if they are the same. -/
+/-- Elaborates an edited text. The commands above the first edited hole are kept from the loaded text. -/
 private def check (session : Session) (request : Json) (start : Pass) : IO Json := do
   let input ← input request
   let offset (place : Nat × Nat) := input.fileMap.ofPosition ⟨place.1, place.2⟩
@@ -66,10 +66,11 @@ private def check (session : Session) (request : Json) (start : Pass) : IO Json 
     (⟨offset a, offset b⟩ : Syntax.Range)
   let text ← field request String "text"
   let kept := (← session.loaded.get).bind fun loaded => do
-    let first := loaded.text.toFileMap.ofPosition (← loaded.finished.holes[0]?).start
-    guard (text.toUTF8.extract 0 first.byteIdx == loaded.text.toUTF8.extract 0 first.byteIdx)
-    guard (fills.all (first ≤ ·.start))
-    return loaded.beforeHoles
+    let (map, old, new) := (loaded.text.toFileMap, loaded.text.toUTF8, text.toUTF8)
+    loaded.beforeHoles.findSomeRev? fun (hole, pass) => do
+      let first := map.ofPosition hole
+      guard (fills.all (first ≤ ·.start) && new.extract 0 first.byteIdx == old.extract 0 first.byteIdx)
+      return pass
   return (← (kept.getD start).finish input session.captures fills).1.json
 
 /-- The goals of a hole. The states of the hole before are dropped. -/

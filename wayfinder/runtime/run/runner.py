@@ -3,8 +3,9 @@
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from wayfinder.runtime.run import outcome
 from wayfinder.runtime.run.across import Across
 from wayfinder.runtime.run.desk import Desk
 from wayfinder.runtime.run.rounds import Clock, Progress, run_rounds
-from wayfinder.runtime.run.targets import Target
+from wayfinder.runtime.run.targets import Place, Target
 from wayfinder.runtime.run.work import FileWork
 from wayfinder.settings import Settings
 
@@ -80,13 +81,19 @@ class Runner:
         files = [work for work in works if not work.target.goal_folder]
         written = _write(files, across) if write else set()
 
-        return Report(
-            holes=tuple(result for work in works for result in outcome.results(work)),
-            changes=tuple(_change(work, work in written) for work in files if work.verdict.writable.proofs),
-            errors=(*problems, *(problem for work in works for problem in outcome.errors(work))),
-            notes=tuple(note for work in works for note in outcome.notes(work)),
-            seconds=time.monotonic() - clock.started,
-        )
+        changes = [_change(work, work in written) for work in files if work.verdict.writable.proofs]
+        return _report(works, clock, changes, problems)
+
+    def run_apart(self, target: Target, places: Iterable[Place]) -> Iterator[Report]:
+        """A report on each place, whose proof is verified with every other hole open. The file is loaded once."""
+        work = None
+        for place in places:
+            work, clock = FileWork(replace(target, places=frozenset([place])), after=work), Clock(None)
+            if not target.excluded:
+                _check_models([work])
+                with self._until(clock):
+                    run_rounds([work], self.desks, clock, lambda done, total: None)
+            yield _report([work], clock)
 
     def premises(self, goal: Target, limit: int) -> "list[Premise]":
         work = FileWork(goal)
@@ -127,6 +134,18 @@ class Runner:
                 work.verify(self.desks[0])
             except WayfinderError as error:
                 work.give_up(str(error))
+
+
+def _report(
+    works: Sequence[FileWork], clock: Clock, changes: Sequence[Change] = (), problems: Sequence[Problem] = ()
+) -> Report:
+    return Report(
+        holes=tuple(result for work in works for result in outcome.results(work)),
+        changes=tuple(changes),
+        errors=(*problems, *(problem for work in works for problem in outcome.errors(work))),
+        notes=tuple(note for work in works for note in outcome.notes(work)),
+        seconds=time.monotonic() - clock.started,
+    )
 
 
 def _check_models(works: Sequence[FileWork]) -> None:

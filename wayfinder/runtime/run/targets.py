@@ -11,7 +11,7 @@ from typing import Any
 
 from wayfinder.cache import digest
 from wayfinder.errors import WayfinderError
-from wayfinder.folders import cache_folder, write_atomically
+from wayfinder.folders import cache_folder
 from wayfinder.records import Problem
 from wayfinder.runtime.project import lake_root
 from wayfinder.runtime.run.changed import Revision, open_revision, repository_root
@@ -103,8 +103,7 @@ def goal_target(goal: str, imports: Sequence[str], settings: Settings, folder: P
         if not re.fullmatch(r"(?:[\w'!?]+|«[^»\n]+»)(?:\.(?:[\w'!?]+|«[^»\n]+»))*", module):
             raise WayfinderError(f"{module!r} is not the name of a module.", "Write it as `Std.Data.HashMap` is.")
     header = "".join(f"import {module}\n" for module in imports)
-    path = cache_folder("goals") / f"Goal{digest(header)}.lean"
-    write_atomically(path, header.encode())  # Lake reads the imports from a file.
+    path = cache_folder("goals") / f"Statement{digest(header)}.lean"  # never written
     # Without the option, a misspelt name would become a variable. The brackets keep the goal to one term.
     text = f"{header}set_option relaxedAutoImplicit false\ntheorem wayfinder_goal {_signature(goal)} := by sorry\n"
     source = Source(path, text.encode(errors="replace"))

@@ -24,10 +24,12 @@ SKIP_COMMENT = "a comment excludes it"
 class FileWork:
     """Several threads may search its holes at once. All else is done by one at a time."""
 
-    def __init__(self, target: Target, conditional: bool = False) -> None:
+    def __init__(self, target: Target, conditional: bool = False, after: "FileWork | None" = None) -> None:
+        """`after` is finished work on other holes of the same text, whose loading this one shares."""
         self.target = target
         self.conditional = conditional or target.settings.allow_conditional  # whether such proofs are written
         self.task: Task | None = None
+        self._opened = (after.task, after.outline) if after else (None, None)
         self.outline: Outline | None = None
         self.holes: list[Hole] = []  # those asked for
         self.attempts: dict[Hole, Attempt] = {}
@@ -45,10 +47,12 @@ class FileWork:
     def open(self, desk: Desk) -> None:
         """Finds the holes: from the cache if it has this very file, and else by loading it."""
         target, text = self.target, self.target.source.text
-        file = desk.call(lean_file, target.source.path, target.settings, target.goal_folder)
-        self.task = task = Task(file, text, target.settings, os.urandom(8).hex())
-        memory = Memory(file, text, target.settings)
-        outline = memory.outline() or desk.run(task, jobs.load)
+        task, outline = self._opened
+        if not task:
+            file = desk.call(lean_file, target.source.path, target.settings, target.goal_folder, text)
+            task = Task(file, text, target.settings, os.urandom(8).hex())
+        self.task, memory = task, Memory(task.file, text, target.settings)
+        outline = outline or memory.outline() or desk.run(task, jobs.load)
         if target.goal_folder:
             _require_statement(outline.elaboration, text)
         _require_lean(outline.elaboration)
