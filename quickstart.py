@@ -35,7 +35,7 @@ def install(extra: str) -> None:
             run(sys.executable, "-m", "venv", VENV)
         run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{extra}]")
         stamp.write_text(state)
-    run(PYTHON, "-m", "wayfinder.runtime.install")
+    run(PYTHON, "-m", "wayfinder.runtime.project.install")
 
 
 def main() -> None:

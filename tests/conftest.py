@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from wayfinder.folders import cache_root
-from wayfinder.runtime.install import pinned_toolchain
-from wayfinder.runtime.toolchain import find_toolchain
+from wayfinder.runtime.project.install import pinned_toolchain
+from wayfinder.runtime.project.toolchain import find_toolchain
 
 REPOSITORY = Path(__file__).parents[1]
 

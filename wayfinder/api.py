@@ -10,7 +10,7 @@ from wayfinder.errors import WayfinderError
 from wayfinder.records import Report, Result
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import find_targets, goal_target, text_target
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import load_settings
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class Prover:
         """One float32 row of unit length for each goal, written as Lean prints goals. It needs no Lean."""
         import numpy as np
 
-        from wayfinder.runtime.guide import load_guide
+        from wayfinder.runtime.inference.guide import load_guide
 
         guide = load_guide(self._settings.model)
         rows = [guide.read(goal if "⊢" in goal else f"⊢ {goal}").embedding for goal in _listed(goals)]

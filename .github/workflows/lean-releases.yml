@@ -47,7 +47,7 @@ jobs:
           echo "$HOME/.elan/bin" >> "$GITHUB_PATH"
       - run: pip install --editable '.[dev]'
       - name: The language-server backend, which must work on every release
-        run: pytest tests/runtime/backends/test_server.py tests/runtime/backends/test_plain_check.py
+        run: pytest tests/runtime/lean/test_server.py tests/runtime/lean/test_plain_check.py
       - name: All else that reaches Lean
         if: ${{ !cancelled() }}
         run: pytest --ignore tests/train --ignore tests/export

@@ -60,15 +60,15 @@ def test_the_table_and_the_plot_agree(suite, wayfinder):
 
 
 def test_only_what_is_not_recorded_is_run(suite):
-    def heats(tactic, redo=False, **selection):
+    def jobs(tactic, redo=False, **selection):
         field = [contestants.rival(tactic, Settings(timeout=60))]
         return len(contest.plan(Suite.open(suite), field, contest.Selection(**selection), redo))
 
-    assert (heats("omega"), heats("simp"), heats("simp", declarations=("other*",))) == (0, 1, 0)
-    assert (heats("omega", redo=True), heats("omega"), heats("grind [double]")) == (1, 1, 0)
+    assert (jobs("omega"), jobs("simp"), jobs("simp", declarations=("other*",))) == (0, 1, 0)
+    assert (jobs("omega", redo=True), jobs("omega"), jobs("grind [double]")) == (1, 1, 0)
     with (suite / "Double.lean").open("a") as file:
         file.write("-- changed\n")
-    assert heats("grind [double]") == 1
+    assert jobs("grind [double]") == 1
 
 
 def test_a_folder_blanked_by_others_is_a_suite(write, wayfinder):

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from wayfinder.cli import doctor
 from wayfinder.cli.main import main
-from wayfinder.runtime.toolchain import VERSION
+from wayfinder.runtime.project.toolchain import VERSION
 
 
 def test_a_whole_install(toolchain):

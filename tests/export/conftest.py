@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from wayfinder.banks import BANKS, FAMILIES
 from wayfinder.export.bundle import export_bundle
-from wayfinder.layout import Layout
-from wayfinder.tokens import Tokenizer
+from wayfinder.model.banks import BANKS, FAMILIES
+from wayfinder.model.layout import Layout
+from wayfinder.model.tokens import Tokenizer
 from wayfinder.train.encoder import TernaryConfig, TernaryEncoder
 from wayfinder.train.model import Model
 

@@ -16,8 +16,8 @@ from wayfinder.errors import WayfinderError
 from wayfinder.export import packed
 from wayfinder.export.bundle import export_bundle
 from wayfinder.export.samples import sample_tokens
-from wayfinder.manifest import ENCODER, NAVIGATOR, check_bundle
-from wayfinder.runtime.session import open_bundle
+from wayfinder.model.manifest import ENCODER, NAVIGATOR, check_bundle
+from wayfinder.runtime.inference.session import open_bundle
 from wayfinder.train.encoder import TernaryConfig, TernaryEncoder
 from wayfinder.train.model import encoder_class
 from wayfinder.train.restore import restore

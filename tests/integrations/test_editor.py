@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
-from wayfinder.runtime.backends.lsp import frame, read_message
-from wayfinder.runtime.process import Process
+from wayfinder.runtime.lean.lsp import frame, read_message
+from wayfinder.runtime.lean.process import Process
 
 UNSAVED = """\
 import Wayfinder

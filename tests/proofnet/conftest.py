@@ -1,7 +1,7 @@
 import pytest
 
 from wayfinder.proofnet.anchors import LEFT
-from wayfinder.proofnet.shelf import Packer
+from wayfinder.proofnet.packed import Packer
 
 
 @pytest.fixture

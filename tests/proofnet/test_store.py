@@ -6,8 +6,8 @@ import pytest
 
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import SHIPPED_NETWORK
-from wayfinder.holdout import is_held_out
-from wayfinder.proofnet.shelf import HAS_PROOF
+from wayfinder.model.holdout import is_held_out
+from wayfinder.proofnet.packed import HAS_PROOF
 from wayfinder.proofnet.store import VERSIONS_KEPT, Store
 
 
@@ -48,7 +48,7 @@ def test_views_give_the_specified_tables_to_stock_sqlite(path):
     assert idf["const:rare"] - idf["const:Eq"] == pytest.approx(np.log(4))
 
 
-def test_a_shelf_comes_back_only_whole_and_for_its_own_content(path, packer, records):
+def test_a_module_comes_back_only_whole_and_for_its_own_content(path, packer, records):
     with closing(Store(path, writable=True)) as store:
         assert store.get("M", "v1") == packer.declarations("M", records)
         assert store.get("M", "v2") is None
@@ -72,10 +72,10 @@ def test_another_format_is_refused(path):
 def test_the_bundled_network_has_nothing_from_held_out_proofs():
     assert SHIPPED_NETWORK.stat().st_size < 15e6
     with closing(Store(SHIPPED_NETWORK)) as store:
-        shelves = [store.get(*each) for each in store.contents().items()]
-    held_out = [shelf for shelf in shelves if is_held_out(shelf.module)]
-    assert sum(shelf.size for shelf in held_out) > 1000
-    for shelf in held_out:
-        assert not shelf.columns["links_keys"]
-        assert not any(flags & HAS_PROOF for flags in shelf.columns["flags"])
-    assert sum(len(shelf.columns["links_places"]) for shelf in shelves) > 50_000
+        packed_modules = [store.get(*each) for each in store.contents().items()]
+    held_out = [packed for packed in packed_modules if is_held_out(packed.module)]
+    assert sum(packed.size for packed in held_out) > 1000
+    for packed in held_out:
+        assert not packed.columns["links_keys"]
+        assert not any(flags & HAS_PROOF for flags in packed.columns["flags"])
+    assert sum(len(packed.columns["links_places"]) for packed in packed_modules) > 50_000

@@ -1,8 +1,8 @@
 """Faults that users have reported against other Lean tools. The other kinds are tested elsewhere:
 
 A theorem proved from itself, holes in statements, goals with metavariables, what counts as a hole: `tests/cases`.
-A tactic that no timeout stops: `tests/runtime/backends`. The model crashing the editor: `tests/integrations`.
-A Lean that differs from the project's, a set-up that fails: `tests/runtime/test_toolchain.py`.
+A tactic that no timeout stops: `tests/runtime/lean`. The model crashing the editor: `tests/integrations`.
+A Lean that differs from the project's, a set-up that fails: `tests/runtime/project/test_toolchain.py`.
 Wide letters and CRLF before a hole: `test_edits.py`.
 """
 
@@ -16,9 +16,9 @@ import pytest
 
 from wayfinder import Prover
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime import programs
-from wayfinder.runtime.backends.choose import open_backend
-from wayfinder.runtime.project import lean_file
+from wayfinder.runtime.lean import programs
+from wayfinder.runtime.lean.choose import open_backend
+from wayfinder.runtime.project.files import lean_file
 from wayfinder.settings import Settings
 
 # The state after `ballast` holds a megabyte that no printed goal shows.

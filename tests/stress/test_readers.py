@@ -7,17 +7,17 @@ from contextlib import suppress
 
 import pytest
 
-from wayfinder import banks, goalshape, goaltext
 from wayfinder.bench import source as blanking
 from wayfinder.bench.suite import Suite
 from wayfinder.errors import WayfinderError
 from wayfinder.integrations import sorrydb
-from wayfinder.manifest import FORMAT, read_manifest
-from wayfinder.runtime.backends.plain.goals import read_goal, split_goals
-from wayfinder.runtime.outline import Outline
+from wayfinder.model import banks, goalshape, goaltext
+from wayfinder.model.manifest import FORMAT, read_manifest
+from wayfinder.runtime.lean.plain.goals import read_goal, split_goals
 from wayfinder.runtime.run.targets import find_targets, split_place
-from wayfinder.runtime.scan import Scan
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.scan import Scan
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import load_settings
 from wayfinder.train.steps import read_steps
 

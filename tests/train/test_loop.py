@@ -13,7 +13,7 @@ from transformers import AutoModel
 from wayfinder.cli.main import main
 from wayfinder.errors import WayfinderError
 from wayfinder.export.bundle import export_bundle
-from wayfinder.runtime.guide import load_guide
+from wayfinder.runtime.inference.guide import load_guide
 from wayfinder.train.loop import train
 from wayfinder.train.model import load
 from wayfinder.train.recipe import load_recipe

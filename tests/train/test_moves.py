@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wayfinder.runtime.guide import load_guide
+from wayfinder.runtime.inference.guide import load_guide
 from wayfinder.runtime.search.learned import predict
 from wayfinder.train.moves import read_searches, train_moves
 from wayfinder.train.steps import read_steps

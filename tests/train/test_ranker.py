@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from wayfinder.errors import WayfinderError
-from wayfinder.holdout import is_held_out
-from wayfinder.runtime.dense import Stage
+from wayfinder.model.holdout import is_held_out
+from wayfinder.runtime.inference.dense import Stage
 from wayfinder.runtime.premises.indexer import Folders, read_modules
 from wayfinder.runtime.premises.library import Library
 from wayfinder.runtime.premises.ranker import load_ranker

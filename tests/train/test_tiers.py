@@ -7,7 +7,7 @@ import transformers
 
 from wayfinder.errors import WayfinderError
 from wayfinder.export.bundle import export_bundle
-from wayfinder.runtime.guide import load_guide
+from wayfinder.runtime.inference.guide import load_guide
 from wayfinder.train.loop import train
 from wayfinder.train.model import encoder_class, load
 from wayfinder.train.prune import prune

@@ -11,7 +11,7 @@ from wayfinder import Prover
 from wayfinder.bench import workloads
 from wayfinder.bench.measure import WAYFINDER, measure
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.project import project_toolchain
+from wayfinder.runtime.project.files import project_toolchain
 
 LARGE = 200
 GOAL = "∀ xs : List Nat, (xs ++ [{n}]).reverse.length = xs.length + 1"

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from wayfinder.bench import results, source
-from wayfinder.bench.arena import Arena
+from wayfinder.bench.attempts import Arena
 from wayfinder.bench.contestants import Contestant
 from wayfinder.bench.results import Attempt, Blank, Place
 from wayfinder.bench.suite import Suite
 from wayfinder.cache import digest
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.backends.choose import open_backend
-from wayfinder.runtime.jobs import run_jobs
-from wayfinder.runtime.scan import Scan
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.lean.choose import open_backend
+from wayfinder.runtime.run.executors import run_jobs
+from wayfinder.runtime.syntax.scan import Scan
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings
 
 
@@ -38,7 +38,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Heat:
+class FileJob:
     """One job: one file, and the contestants that have its backend and their imports in common."""
 
     suite: Suite
@@ -51,7 +51,7 @@ class Heat:
         return self.selection.has(hole) and (hole.place, contestant.name) not in self.done
 
 
-def plan(suite: Suite, contestants: Sequence[Contestant], selection: Selection, redo: bool = False) -> list[Heat]:
+def plan(suite: Suite, contestants: Sequence[Contestant], selection: Selection, redo: bool = False) -> list[FileJob]:
     """What is left to do. With `redo`, what these contestants did on the selected holes is forgotten first."""
     texts = {name: Source.read(suite.folder / name).text for name in suite.files()}
     if not (texts := {name: text for name, text in texts.items() if Scan(text).may_have_holes}):
@@ -70,43 +70,42 @@ def plan(suite: Suite, contestants: Sequence[Contestant], selection: Selection, 
         holes[hole.file].append(hole)
     for attempt in known.attempts:
         done[attempt.file].add((attempt.place, attempt.contestant))
-    heats = [
-        Heat(suite, name, tuple(group), selection, frozenset(done[name]))
+    jobs = [
+        FileJob(suite, name, tuple(group), selection, frozenset(done[name]))
         for name in filter(selection.has_file, texts)
         for group in groups.values()
     ]
     return [
-        heat
-        for heat in heats
-        if heat.name not in holes
-        or any(heat.wants(hole, each) for hole in holes[heat.name] for each in heat.contestants)
+        job
+        for job in jobs
+        if job.name not in holes or any(job.wants(hole, each) for hole in holes[job.name] for each in job.contestants)
     ]
 
 
-def compete(heats: Sequence[Heat], settings: Settings) -> Iterator[tuple[Heat, WayfinderError | None]]:
-    """Records each heat as it ends, and yields it with the error that stopped it, if one did."""
-    for heat, outcome in run_jobs(run_heat, heats, settings.jobs, settings.cluster):
+def compete(jobs: Sequence[FileJob], settings: Settings) -> Iterator[tuple[FileJob, WayfinderError | None]]:
+    """Records each job as it ends, and yields it with the error that stopped it, if one did."""
+    for job, outcome in run_jobs(run_file, jobs, settings.jobs, settings.cluster):
         if not isinstance(outcome, WayfinderError):
-            results.record(heat.suite.folder, *outcome)
-        yield heat, outcome if isinstance(outcome, WayfinderError) else None
+            results.record(job.suite.folder, *outcome)
+        yield job, outcome if isinstance(outcome, WayfinderError) else None
 
 
-def run_heat(heat: Heat) -> tuple[list[Blank], list[Attempt]]:
-    settings, imports = heat.contestants[0].settings, heat.contestants[0].imports
-    file = heat.suite.lean_file(heat.name, settings)
+def run_file(job: FileJob) -> tuple[list[Blank], list[Attempt]]:
+    settings, imports = job.contestants[0].settings, job.contestants[0].imports
+    file = job.suite.lean_file(job.name, settings)
     plain = Source.read(file.path).text
     text = source.with_imports(plain, imports)
-    authors = source.authors_proofs(plain, heat.suite.original(heat.name, file) or "")
+    authors = source.authors_proofs(plain, job.suite.original(job.name, file) or "")
     with closing(open_backend(file, settings)) as backend:
         arena = Arena(file, text, backend, backend.load(text))
         blanks = {}
         for hole in arena.elaboration.holes:
             if not hole.skipped:
                 line = hole.start.line - len(imports)
-                blanks[hole] = Blank(heat.name, line, hole.start.column, hole.declaration, hole.goal, authors.get(line))
+                blanks[hole] = Blank(job.name, line, hole.start.column, hole.declaration, hole.goal, authors.get(line))
         attempts = []
-        for contestant in heat.contestants:
-            wanted = {hole: blank for hole, blank in blanks.items() if heat.wants(blank, contestant)}
+        for contestant in job.contestants:
+            wanted = {hole: blank for hole, blank in blanks.items() if job.wants(blank, contestant)}
             attempts += (arena.rival if contestant.tactic else arena.prover)(contestant, wanted)
     return list(blanks.values()), attempts
 

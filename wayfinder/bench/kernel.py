@@ -17,9 +17,9 @@ from wayfinder.errors import WayfinderError
 from wayfinder.export.functions import plain_functions
 from wayfinder.export.samples import sample_tokens
 from wayfinder.export.stock import in_stock_ops
-from wayfinder.manifest import ENCODER, NAVIGATOR
-from wayfinder.runtime.session import Bundle, open_session
-from wayfinder.tokens import Tokenizer
+from wayfinder.model.manifest import ENCODER, NAVIGATOR
+from wayfinder.model.tokens import Tokenizer
+from wayfinder.runtime.inference.session import Bundle, open_session
 
 # 37 is the kernels' worst case: the fewest tokens for which a third tile of 16 is multiplied whole.
 GOAL_LENGTHS = (32, 37, 64, 96, 128, 192, 256)

@@ -16,11 +16,11 @@ import psutil
 from wayfinder.proofnet.anchors import Record
 from wayfinder.proofnet.navigate import Query, navigate
 from wayfinder.proofnet.network import Network
-from wayfinder.proofnet.shelf import Packer
+from wayfinder.proofnet.packed import Packer
 from wayfinder.proofnet.store import Store
-from wayfinder.runtime.guide import load_guide
+from wayfinder.runtime.inference.guide import load_guide
+from wayfinder.runtime.premises.features import GoalFeatures
 from wayfinder.runtime.premises.indexer import Folders, read_modules
-from wayfinder.runtime.premises.needs import Needs
 from wayfinder.runtime.premises.ranker import load_ranker
 from wayfinder.runtime.premises.ranking import shortlist
 
@@ -100,10 +100,10 @@ def _query(path: Path, goals: Sequence[Record]) -> dict[str, float]:
     network, ranking, navigating = Network([], below=library), [], []
     for goal in goals:
         started = time.process_time()
-        needs = Needs.of(network, goal, goal["name"], network.named([]))
-        shortlist(network, needs, load_ranker(), lambda names: [UNFIT] * len(names))
+        features = GoalFeatures.of(network, goal, goal["name"], network.named([]))
+        shortlist(network, features, load_ranker(), lambda names: [UNFIT] * len(names))
         ranking.append((middle := time.process_time()) - started)
-        navigate(network, Query(needs.directions, [f"const:{constant}" for constant in goal["constants"]]))
+        navigate(network, Query(features.directions, [f"const:{constant}" for constant in goal["constants"]]))
         navigating.append(time.process_time() - middle)
     return {
         "declarations": library.size,

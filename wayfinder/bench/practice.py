@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wayfinder.banks import tactic_name
 from wayfinder.bench import source
 from wayfinder.folders import write_atomically
-from wayfinder.runtime.backends.choose import open_backend
-from wayfinder.runtime.project import lean_file
+from wayfinder.model.banks import tactic_name
+from wayfinder.runtime.lean.choose import open_backend
+from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.project.files import lean_file
 from wayfinder.runtime.search import signals
 from wayfinder.runtime.search.loop import Policy, Search
-from wayfinder.runtime.search.move import Move
 from wayfinder.runtime.search.searcher import Searcher
 from wayfinder.runtime.search.tree import Edge, Node
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings
 from wayfinder.train.labels import attempt_step
 from wayfinder.train.moves import FORMAT, SUFFIX

@@ -8,10 +8,11 @@ from random import Random
 
 import numpy as np
 
-from wayfinder.proofnet import shelf
+from wayfinder.proofnet import packed
 from wayfinder.proofnet.navigate import Query, navigate
 from wayfinder.proofnet.network import best
-from wayfinder.runtime.guide import load_guide
+from wayfinder.runtime.inference.guide import load_guide
+from wayfinder.runtime.premises.candidates import find_candidates
 from wayfinder.runtime.premises.encoder import Encoder
 from wayfinder.runtime.premises.indexer import Folders, read_modules
 from wayfinder.runtime.premises.library import Library
@@ -19,7 +20,6 @@ from wayfinder.runtime.premises.ranker import FIXED, load_ranker
 from wayfinder.runtime.premises.ranking import SHORTLIST, shortlist
 from wayfinder.runtime.premises.replay import Exercise, Replay, exercises, imports_of
 from wayfinder.runtime.premises.signals import first_signals
-from wayfinder.runtime.premises.survey import survey
 
 CUTS = (16, 32)
 RIVALS = {"Sine Qua Non": "sine_qua_non", "MePo": "mepo"}
@@ -58,19 +58,19 @@ def measure_recall(
 
 
 def _theorems(exercise: Exercise, entities: np.ndarray) -> np.ndarray:
-    return entities[exercise.network.column("flags", entities) & shelf.DEFINITION == 0]
+    return entities[exercise.network.column("flags", entities) & packed.DEFINITION == 0]
 
 
 def _rankings(exercise: Exercise, replay: Replay, encoder: Encoder, rivals: bool) -> Iterator[tuple[str, np.ndarray]]:
-    network, needs, check = exercise.network, exercise.needs(), replay.checker(exercise)
+    network, features, check = exercise.network, exercise.features(), replay.checker(exercise)
     for name, question in RIVALS.items() if rivals else ():
         yield name, network.named(replay.ask(exercise, question, limit=RIVAL_SUGGESTIONS) or [])
 
-    query = Query(needs.directions, [f"const:{constant}" for constant in exercise.goal["constants"]])
+    query = Query(features.directions, [f"const:{constant}" for constant in exercise.goal["constants"]])
     yield "navigate", network.named([name for name, _ in navigate(network, query, limit=max(CUTS))])
 
-    found = survey(network, needs)
-    signals = first_signals(network, needs, found)
+    found = find_candidates(network, features)
+    signals = first_signals(network, features, found)
     by_anchors = found.candidates[best(signals["like_statement"] + signals["covered"] + signals["like_name"], 200)]
     yield "anchors", by_anchors
     activation = signals["votes_relative"] + signals["spread"]
@@ -85,9 +85,9 @@ def _rankings(exercise: Exercise, replay: Replay, encoder: Encoder, rivals: bool
     yield "encoder", by_anchors[best(closeness, SHORTLIST)]
 
     for name, ranker, goal in (
-        ("fixed fusion", FIXED, needs),
-        ("learned fusion, goal without a name", load_ranker(), exercise.needs(named=False)),
-        ("learned fusion", load_ranker(), needs),
+        ("fixed fusion", FIXED, features),
+        ("learned fusion, goal without a name", load_ranker(), exercise.features(named=False)),
+        ("learned fusion", load_ranker(), features),
     ):
         listed = shortlist(network, goal, ranker, check)
         yield name, listed.entities[best(listed.logits, SHORTLIST)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from wayfinder.bench import contest, contestants, workloads
 from wayfinder.bench.measure import WAYFINDER, Usage, measure
 from wayfinder.bench.suite import Suite
-from wayfinder.runtime.project import project_toolchain
+from wayfinder.runtime.project.files import project_toolchain
 
 PROVE = (*WAYFINDER, "prove", "--offline", "--no-cache")
 SEARCH_SECONDS = 5.0
@@ -89,6 +89,6 @@ def _python_share(folder: Path, scale: float) -> Figure:
     hard = workloads.searched(scaled(2, scale)) + workloads.UNREACHABLE
     workloads.write(folder, {"First.lean": workloads.searched(1, first=1000), "Second.lean": hard})
     prover = contestants.prover("default", folder, {"offline": True, "timeout": SEARCH_SECONDS * scale})
-    *_, (_, attempts) = map(contest.run_heat, contest.plan(Suite.open(folder), [prover], contest.Selection()))
+    *_, (_, attempts) = map(contest.run_file, contest.plan(Suite.open(folder), [prover], contest.Selection()))
     ours, whole = sum(each.python_seconds for each in attempts), sum(each.seconds for each in attempts)
     return Figure("Python's share of search time", 100 * ours / whole, "%", f"{ours:.2f} s of {whole:.2f} s")

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from wayfinder.runtime.outline import Outline
+from wayfinder.runtime.syntax.outline import Outline
 
 MOST_BLANKED = 0.25  # of a file's proofs: users have finished neighbours to learn from, and so should the prover
 

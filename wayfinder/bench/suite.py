@@ -11,12 +11,12 @@ from wayfinder.bench import source
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import write_atomically
 from wayfinder.records import Problem
-from wayfinder.runtime.backends.choose import open_backend
-from wayfinder.runtime.jobs import run_jobs
-from wayfinder.runtime.project import lean_file
+from wayfinder.runtime.lean.choose import open_backend
+from wayfinder.runtime.project.files import lean_file
+from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.run.executors import run_jobs
 from wayfinder.runtime.run.targets import lean_files
-from wayfinder.runtime.source import Source
-from wayfinder.runtime.toolchain import LeanFile
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings
 
 MANIFEST = "suite.json"

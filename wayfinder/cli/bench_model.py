@@ -20,7 +20,7 @@ from wayfinder.runtime.native import kernel
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 def command(model: Path | None, seconds: float, as_json: bool) -> None:
     """Time the model against the same network in ONNX Runtime's own int8."""
-    from wayfinder.runtime.session import open_bundle
+    from wayfinder.runtime.inference.session import open_bundle
 
     with needs_extra("export"):
         from wayfinder.bench.kernel import races

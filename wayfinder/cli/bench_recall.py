@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from wayfinder.errors import WayfinderError
-from wayfinder.holdout import is_held_out
+from wayfinder.model.holdout import is_held_out
 
 
 @click.command("recall")

@@ -12,7 +12,7 @@ from wayfinder.bench import contest, contestants, results, scores, suite
 from wayfinder.bench.plot import plot
 from wayfinder.cli.table import show_table
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.project import lake_root
+from wayfinder.runtime.project.files import lake_root
 from wayfinder.runtime.reports.findings import printable
 from wayfinder.settings import load_settings
 
@@ -107,7 +107,7 @@ def run(
     if not provers and not rivals:
         provers, rivals = ("default",), ("all",)
     tactics = [tactic for rival in rivals for tactic in (contestants.RIVALS if rival == "all" else [rival])]
-    heats = []
+    jobs = []
     for folder in folders:
         settings = load_settings(folder, options)
         field = [contestants.prover(configuration, folder, options) for configuration in provers]
@@ -115,10 +115,10 @@ def run(
         if len({contestant.name for contestant in field}) < len(field):
             raise click.UsageError("Two contestants have the same name.")
         places = frozenset(results.read(folder).left_open_by(open_for)) if open_for else None
-        heats += contest.plan(suite.Suite.open(folder), field, contest.Selection(files, declarations, places), redo)
+        jobs += contest.plan(suite.Suite.open(folder), field, contest.Selection(files, declarations, places), redo)
     failed = False
-    for done, (heat, error) in enumerate(contest.compete(heats, settings), 1):
-        click.echo(printable(f"[{done}/{len(heats)}] {heat.name}{f': error: {error}' if error else ''}"), err=True)
+    for done, (job, error) in enumerate(contest.compete(jobs, settings), 1):
+        click.echo(printable(f"[{done}/{len(jobs)}] {job.name}{f': error: {error}' if error else ''}"), err=True)
         failed = failed or bool(error)
     _report(folders, (), as_json, picture)
     raise click.exceptions.Exit(2 if failed else 0)

@@ -18,8 +18,8 @@ from wayfinder import Prover, __version__
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import SHIPPED_MODEL, SHIPPED_NETWORK, cache_folder, cache_root
 from wayfinder.runtime import native
-from wayfinder.runtime.project import project_toolchain
-from wayfinder.runtime.toolchain import VERSION
+from wayfinder.runtime.project.files import project_toolchain
+from wayfinder.runtime.project.toolchain import VERSION
 from wayfinder.settings import find_settings, load_settings
 
 EXTRAS = {"train": "torch", "export": "optimum", "cluster": "distributed", "plot": "matplotlib", "lean": "rattler"}
@@ -43,7 +43,7 @@ def command(as_json: bool, install_lean: bool, prove: bool) -> None:
     It checks the Lean and the settings that the current folder would use. Exits 1 if Wayfinder cannot work here.
     """
     if install_lean:
-        from wayfinder.runtime.install import pinned_toolchain
+        from wayfinder.runtime.project.install import pinned_toolchain
 
         pinned_toolchain()
     facts: Facts = {"wayfinder": __version__, **dict.fromkeys(("lean", "model", "network", "op_library", "kernel"))}
@@ -111,7 +111,7 @@ def _ops(facts: Facts) -> str:
 
 
 def _model(facts: Facts) -> str:
-    from wayfinder.runtime.guide import load_guide
+    from wayfinder.runtime.inference.guide import load_guide
 
     bundle = load_settings(Path.cwd()).model or SHIPPED_MODEL
     load_guide(bundle).read("⊢ True")

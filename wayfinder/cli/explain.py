@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.backends.choose import open_backend
-from wayfinder.runtime.project import lean_file
+from wayfinder.runtime.lean.choose import open_backend
+from wayfinder.runtime.project.files import lean_file
 from wayfinder.runtime.run.targets import split_place
-from wayfinder.runtime.search.loop import Attempt
+from wayfinder.runtime.search.loop import TriedMove
 from wayfinder.runtime.search.searcher import Searcher
 from wayfinder.runtime.search.tree import Node
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import CHOICES, load_settings
 
 SHOWN = 8  # anchors and families
@@ -90,7 +90,7 @@ def _premises(node: Node) -> Iterator[str]:
         yield f"{premise.score:4.0%}  {premise.name}  ({'; '.join(premise.reasons) or 'by its anchors'})"
 
 
-def _attempts(attempts: list[Attempt], most: int) -> Iterator[str]:
+def _attempts(attempts: list[TriedMove], most: int) -> Iterator[str]:
     numbers: dict[Node, int] = {}
     tried = [attempt for attempt in attempts if attempt.move.tactic]
     for attempt in tried[:most]:

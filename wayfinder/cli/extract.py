@@ -10,10 +10,10 @@ import click
 from wayfinder.cli.progress import ProgressBar
 from wayfinder.errors import WayfinderError
 from wayfinder.records import Problem
-from wayfinder.runtime.project import lake_root, project_toolchain
+from wayfinder.runtime.project.files import lake_root, project_toolchain
 from wayfinder.runtime.run.targets import home_folder, lean_files
 from wayfinder.settings import load_settings
-from wayfinder.train.extract import Job, extract, module_name
+from wayfinder.train.extract import Extraction, extract, module_name
 
 
 @click.command("extract")
@@ -44,7 +44,7 @@ def command(paths: tuple[Path, ...], out: Path, core: bool, seconds: float, **gi
         paths += (sources / "Init", sources / "Std")
     problems: list[Problem] = []
     files = dict(_files(paths or [lake_root(Path.cwd()) or Path.cwd()], problems))
-    jobs = [Job(path, name, out.absolute(), settings, seconds) for path, name in files.items()]
+    jobs = [Extraction(path, name, out.absolute(), settings, seconds) for path, name in files.items()]
     finished, notes = [], []
     with ProgressBar("Extracting") as bar:
         for count, (job, result) in enumerate(extract(jobs, settings), 1):

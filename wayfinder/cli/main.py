@@ -53,7 +53,7 @@ class Commands(click.Group):
             click.echo("\nStopped. No file was changed.", err=True)
             ctx.exit(INTERRUPTED)
         except KeyboardInterrupt:
-            from wayfinder.runtime.jobs import kill_children
+            from wayfinder.runtime.run.executors import kill_children
 
             signal.signal(signal.SIGINT, lambda *_: None)  # A second Ctrl-C must not cut the cleaning short.
             kill_children(os.getpid())

@@ -9,8 +9,8 @@ from wayfinder.errors import WayfinderError
 from wayfinder.export.graph import export_encoder, export_heads
 from wayfinder.export.parity import check_parity
 from wayfinder.export.samples import sample_tokens
-from wayfinder.manifest import ENCODER, MANIFEST, NAVIGATOR, read_manifest, write_manifest
-from wayfinder.runtime.session import open_bundle
+from wayfinder.model.manifest import ENCODER, MANIFEST, NAVIGATOR, read_manifest, write_manifest
+from wayfinder.runtime.inference.session import open_bundle
 from wayfinder.train.model import Model
 from wayfinder.train.restore import save_config
 

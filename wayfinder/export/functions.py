@@ -1,13 +1,13 @@
 """Each custom op as an ONNX function of the same name, so that a file runs without the native library.
 
-The text follows `wayfinder.ternary` step for step. The product and attention also have plain counterparts that do not
-round: with those, stock int8 is timed on the network in the fastest form that its own users could write.
+The text follows `wayfinder.model.ternary` step for step. The product and attention also have plain counterparts that
+do not round: with those, stock int8 is timed on the network in the fastest form that its users could write.
 """
 
 import onnx.parser
 from onnx import FunctionProto, ModelProto
 
-from wayfinder.ternary import ATTENTION_LEVELS, LEVELS, OP_DOMAIN, SMALLEST_BASE, SMALLEST_PEAK, SQUARINGS
+from wayfinder.model.ternary import ATTENTION_LEVELS, LEVELS, OP_DOMAIN, SMALLEST_BASE, SMALLEST_PEAK, SQUARINGS
 
 OPSET = 18
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from wayfinder.ternary import OP_DOMAIN, pack
+from wayfinder.model.ternary import OP_DOMAIN, pack
 from wayfinder.train.encoder import TernaryLayer
 from wayfinder.train.layers import BitLinear, ByteEmbedding
 

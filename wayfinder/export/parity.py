@@ -7,8 +7,8 @@ import torch
 
 from wayfinder.errors import WayfinderError
 from wayfinder.export.samples import sample_tokens
-from wayfinder.manifest import ENCODER, NAVIGATOR
-from wayfinder.runtime.session import open_session
+from wayfinder.model.manifest import ENCODER, NAVIGATOR
+from wayfinder.runtime.inference.session import open_session
 from wayfinder.train.model import Model
 
 # Of the RMS of an output. The ternary ops are exact, but a float layer before one can differ in its last bit and

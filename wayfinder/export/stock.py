@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import onnx.inliner
 from onnx import FunctionProto, ModelProto, numpy_helper
 
-from wayfinder.ternary import OP_DOMAIN, unpack
+from wayfinder.model.ternary import OP_DOMAIN, unpack
 
 
 def in_stock_ops(model: ModelProto, functions: Iterable[FunctionProto]) -> ModelProto:

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from wayfinder.errors import WayfinderError
 from wayfinder.integrations.git import git, has_changed
-from wayfinder.runtime.jobs import run_jobs
 from wayfinder.runtime.reports.findings import describe
+from wayfinder.runtime.run.executors import run_jobs
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import text_target
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings, load_settings
 
 SPAN = ("start_line", "start_column", "end_line", "end_column")
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class ListedHoles:
     """The listed holes of one file."""
 
     path: Path
@@ -62,7 +62,7 @@ def answers(records: Sequence[Any], checkouts: Path, options: Mapping[str, Any])
             yield Answer(index, None, str(error))
         else:
             files[path][index] = record["location"]
-    jobs = [Job(path, locations, options) for path, locations in files.items()]
+    jobs = [ListedHoles(path, locations, options) for path, locations in files.items()]
     for job, found in run_jobs(_work, jobs, 1 if len(jobs) < 2 else options.get("jobs")):
         if isinstance(found, WayfinderError):
             found = [Answer(index, None, str(found)) for index in job.locations]
@@ -97,7 +97,7 @@ def _file(checkouts: Path, remote: str, commit: str, lean_version: str, relative
     return path
 
 
-def _work(job: Job) -> list[Answer]:
+def _work(job: ListedHoles) -> list[Answer]:
     """SorryDB checks each proof with every other hole still open, so each is searched for and verified that way."""
     name = next(iter(job.locations.values()))["path"]
     target = text_target(name, Source.read(job.path), load_settings(job.path.parent, job.options))

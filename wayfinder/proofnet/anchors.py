@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NotRequired, TypedDict
 
-from wayfinder import banks
+from wayfinder.model import banks
 
 # Where a constant or a pair stands, as bits. `lean/Features.lean` has the same numbers.
 LEFT, RIGHT, HYPOTHESIS, TYPING, LEFT_HEAD, RIGHT_HEAD, RELATION = 1, 2, 4, 8, 16, 32, 64
@@ -93,7 +93,7 @@ def _sketch(record: Record) -> str:
     return "h : P\n" * min(record["hypotheses"], 4) + "⊢ " + " ".join(sorted(marks))
 
 
-def coarse(record: Record) -> tuple[dict[str, int], dict[str, banks.Position]]:
+def coarse(record: Record) -> tuple[dict[str, int], dict[str, banks.BankPosition]]:
     """A statement's coarse labels with the tactics of its proof, and its position in each bank."""
     tactics = [word for word in record.get("words", ()) if word in TACTICS]
     sketch = _sketch(record)

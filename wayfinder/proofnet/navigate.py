@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wayfinder.banks import BANKS
-from wayfinder.proofnet import shelf
+from wayfinder.model.banks import BANKS
+from wayfinder.proofnet import packed
 from wayfinder.proofnet.anchors import key_of
 from wayfinder.proofnet.network import Network, best
 
-KINDS = {"lemma": 0, "def": shelf.DEFINITION, "tactic": shelf.TACTIC}
+KINDS = {"lemma": 0, "def": packed.DEFINITION, "tactic": packed.TACTIC}
 # Anchors are written as in the `anchors` view: `const:List.map`, `word:append`, or a coarse label.
 PREFIXES = {"const": "constants", "word": "words"}
 # The bank and seed factors are worked out for this many times `limit` of the best by anchors.
@@ -34,7 +34,7 @@ def navigate(network: Network, query: Query, kind: str = "lemma", limit: int = 1
     for name, keys in _by_list(query.avoid):
         anchor *= 0.5 ** network.overlap(name, keys, np.ones(len(keys)), exact=True)
     entities = np.flatnonzero(anchor > 0)
-    entities = entities[network.column("flags", entities) & (shelf.DEFINITION | shelf.TACTIC) == KINDS[kind]]
+    entities = entities[network.column("flags", entities) & (packed.DEFINITION | packed.TACTIC) == KINDS[kind]]
     if query.prefer:
         entities = entities[best(anchor[entities], DEPTH_OF_FIELD * limit)]
     scores = anchor[entities] * bank_scores(network, entities, query.directions)

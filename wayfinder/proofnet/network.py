@@ -1,4 +1,4 @@
-"""The part of the proof network that is in scope, in memory. Entities are numbered in the order of their shelves."""
+"""The part of the proof network that is in scope, in memory. Entities are numbered in the order of their modules."""
 
 import json
 import zlib
@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from wayfinder.banks import BANKS
+from wayfinder.model.banks import BANKS
 from wayfinder.proofnet.anchors import CITED, key_of
 from wayfinder.proofnet.lists import Entries, Lists, invert, look_up
-from wayfinder.proofnet.shelf import CENTRE, COLUMNS, LISTS, Shelf
+from wayfinder.proofnet.packed import CENTRE, COLUMNS, LISTS, PackedModule
 
 # A query reads the rarest keys' postings, up to this many in each list: the commonest tell entities apart the least.
 POSTINGS_READ = 60_000
@@ -18,19 +18,19 @@ MOST_CITED = 600
 
 
 class Network:
-    """Shelves on top of another network, so that a file's own lemmas join a library without a copy of it."""
+    """Modules on top of another network, so that a file's own lemmas join a library without a copy of it."""
 
-    def __init__(self, shelves: Iterable[Shelf], below: "Network | None" = None) -> None:
+    def __init__(self, modules: Iterable[PackedModule], below: "Network | None" = None) -> None:
         self.below = below
         self.base: int = below.size if below else 0
         self._modules: list[str] = []
         self._names: list[bytes] = []  # compressed: they would be a sixth of the whole
         data, sizes = {column: bytearray() for column in COLUMNS}, [0]
-        for shelf in shelves:
-            self._modules.append(shelf.module)
-            self._names.append(zlib.compress(shelf.names.encode(), 1))
-            sizes.append(shelf.size)
-            for column, packed in shelf.columns.items():
+        for module_rows in modules:
+            self._modules.append(module_rows.module)
+            self._names.append(zlib.compress(module_rows.names.encode(), 1))
+            sizes.append(module_rows.size)
+            for column, packed in module_rows.columns.items():
                 data[column] += packed
         self._firsts = np.cumsum(sizes)
         self._columns = {column: np.frombuffer(data[column], kind) for column, kind in COLUMNS.items()}
@@ -62,8 +62,8 @@ class Network:
         """Sign × depth in each of BANKS."""
         return self.column("banks", entities).astype(np.int8) - CENTRE
 
-    def shelf_of(self, entities: np.ndarray) -> np.ndarray:
-        """The number of each entity's shelf, in a network that has none below it."""
+    def module_of(self, entities: np.ndarray) -> np.ndarray:
+        """The number of each entity's module, in a network that has none below it."""
         return np.searchsorted(self._firsts, entities - self.base, "right") - 1
 
     def module(self, entity: int) -> str:
@@ -74,8 +74,8 @@ class Network:
     def name(self, entity: int) -> str:
         if self.below and entity < self.base:
             return self.below.name(entity)
-        shelf = self._firsts.searchsorted(entity - self.base, "right") - 1
-        return _parsed(self._names[shelf])[entity - self.base - self._firsts[shelf]]
+        module_rows = self._firsts.searchsorted(entity - self.base, "right") - 1
+        return _parsed(self._names[module_rows])[entity - self.base - self._firsts[module_rows]]
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The entity of each key; -1 where none is in scope."""

@@ -1,4 +1,4 @@
--- The proof network. `shelf.py` describes the packed columns; the views unpack them with stock SQLite.
+-- The proof network. A row of `shelves` is one module. `packed.py` describes its columns; the views unpack them with stock SQLite.
 
 CREATE TABLE IF NOT EXISTS shelves (
     id INTEGER PRIMARY KEY,

@@ -1,4 +1,4 @@
-"""Shelves in a SQLite file: the bundled one, which is only read, or the one in the user's cache."""
+"""Packed modules in a SQLite file: the bundled one, which is only read, or the one in the user's cache."""
 
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wayfinder.errors import WayfinderError
 from wayfinder.proofnet.anchors import key_of
-from wayfinder.proofnet.shelf import COLUMNS, Packer, Shelf
+from wayfinder.proofnet.packed import COLUMNS, PackedModule, Packer
 
 FORMAT = 1
 VERSIONS_KEPT = 3  # of one module, so that switching branches does not index it again
@@ -38,31 +38,33 @@ class Store:
         """The content of each module that is here."""
         return dict(self._database.execute("SELECT module, content FROM shelves"))
 
-    def get(self, module: str, content: str) -> Shelf | None:
-        """None also for a shelf that fails its checksum: SQLite does not notice damage inside a value."""
+    def get(self, module: str, content: str) -> PackedModule | None:
+        """None also for a module that fails its checksum: SQLite does not notice damage inside a value."""
         query = f"SELECT checksum, names, {', '.join(COLUMNS)} FROM shelves WHERE module = ? AND content = ?"
         if not (row := self._database.execute(query, (module, content)).fetchone()):
             return None
         checksum, names, *columns = row
-        shelf = Shelf(module, names, dict(zip(COLUMNS, columns, strict=True)))
+        packed = PackedModule(module, names, dict(zip(COLUMNS, columns, strict=True)))
         typed = isinstance(names, str) and all(isinstance(column, bytes) for column in columns)
-        return shelf if typed and shelf.checksum == checksum else None
+        return packed if typed and packed.checksum == checksum else None
 
-    def put(self, shelves: Sequence[tuple[str, Shelf]], packer: Packer) -> int:
-        """Stores shelves by their content, all or none, with the labels new to `packer`. Gives how many it stored."""
+    def put(self, packed_modules: Sequence[tuple[str, PackedModule]], packer: Packer) -> int:
+        """Stores modules by their content, all or none, with the labels new to `packer`. Gives how many it stored."""
         fields = ("module", "content", "checksum", "names", *COLUMNS)
         insert = f"INSERT OR REPLACE INTO shelves ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})"
         older = "SELECT id FROM shelves WHERE module = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
         with self._database as database:
-            for content, shelf in shelves:
-                database.execute(insert, (shelf.module, content, shelf.checksum, shelf.names, *shelf.columns.values()))
-                database.execute(f"DELETE FROM shelves WHERE id IN ({older})", (shelf.module, VERSIONS_KEPT))
+            for content, packed in packed_modules:
+                database.execute(
+                    insert, (packed.module, content, packed.checksum, packed.names, *packed.columns.values())
+                )
+                database.execute(f"DELETE FROM shelves WHERE id IN ({older})", (packed.module, VERSIONS_KEPT))
             for number, (kind, labels) in enumerate(packer.labels.items()):
                 keys = sorted((key_of(label), label) for label in labels)
                 rows = [(kind, key.to_bytes(4, "little"), 4 * key + number, label) for key, label in keys]
                 database.executemany("INSERT OR IGNORE INTO dictionary VALUES (?, ?, ?, ?)", rows)
                 labels.clear()
-        return len(shelves)
+        return len(packed_modules)
 
     def stamps(self) -> dict[tuple[str, str], str]:
         """The content last seen at each path and stamp."""

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wayfinder.banks import BANKS, COARSE_ANCHORS, POSITIONS, SIGNS, family_of, tactic_name
-from wayfinder.goalshape import shape
-from wayfinder.goaltext import premise_text
-from wayfinder.layout import Layout
+from wayfinder.model.banks import BANKS, COARSE_ANCHORS, POSITIONS, SIGNS, family_of, tactic_name
+from wayfinder.model.goalshape import shape
+from wayfinder.model.goaltext import premise_text
+from wayfinder.model.layout import Layout
 from wayfinder.train.steps import Step
 
 UNKNOWN = -100  # a class that cross-entropy passes over

@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel, PretrainedConfig, PreTrainedMode
 from transformers.modeling_outputs import BaseModelOutput
 
 from wayfinder.errors import WayfinderError
-from wayfinder.ternary import ATTENTION_LEVELS, SMALLEST_BASE, SQUARINGS, rotary_table
+from wayfinder.model.ternary import ATTENTION_LEVELS, SMALLEST_BASE, SQUARINGS, rotary_table
 from wayfinder.train.layers import NORM_EPSILON, BitLinear, ByteEmbedding, is_inference, round_to_levels
 
 # Embeddings are kept at the size of the other weights, so that one learning rate suits all, and enlarged on use.

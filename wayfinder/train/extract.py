@@ -9,17 +9,17 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from wayfinder.banks import family_of
 from wayfinder.cache import digest
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import write_atomically
-from wayfinder.runtime import programs
-from wayfinder.runtime.jobs import run_jobs
-from wayfinder.runtime.process import Process, ProcessDied
-from wayfinder.runtime.project import LONE_MODULE, lean_file
-from wayfinder.runtime.scan import Scan
-from wayfinder.runtime.source import Source
-from wayfinder.runtime.toolchain import LeanFile
+from wayfinder.model.banks import family_of
+from wayfinder.runtime.lean import programs
+from wayfinder.runtime.lean.process import Process, ProcessDied
+from wayfinder.runtime.project.files import LONE_MODULE, lean_file
+from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.run.executors import run_jobs
+from wayfinder.runtime.syntax.scan import Scan
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings
 from wayfinder.train.labels import author_steps
 from wayfinder.train.steps import VERSION, step_line
@@ -29,7 +29,7 @@ IMPORT_COST = 4000  # characters of source that take as long to elaborate as a f
 
 
 @dataclass(frozen=True)
-class Job:
+class Extraction:
     path: Path
     name: str  # its module, unless a project or the search path knows better
     out: Path
@@ -46,7 +46,7 @@ class Extracted:
     earlier: bool = False  # an earlier run did it
 
 
-def extract(jobs: Sequence[Job], settings: Settings) -> Iterator[tuple[Job, Extracted | WayfinderError]]:
+def extract(jobs: Sequence[Extraction], settings: Settings) -> Iterator[tuple[Extraction, Extracted | WayfinderError]]:
     """Yields each file that has tactic proofs. Those richest in steps go first, so that a run cut short has most."""
     waiting = {}
     for job in jobs:
@@ -64,7 +64,7 @@ def extract(jobs: Sequence[Job], settings: Settings) -> Iterator[tuple[Job, Extr
     yield from run_jobs(extract_file, ordered, settings.jobs, cluster=settings.cluster)
 
 
-def extract_file(job: Job) -> Extracted:
+def extract_file(job: Extraction) -> Extracted:
     text = Source.read(job.path).text
     file = _named(lean_file(job.path, job.settings), job.name)
     commands, cut_short = _trace(file, text, job)
@@ -81,7 +81,7 @@ def extract_file(job: Job) -> Extracted:
     return extracted
 
 
-def _trace(file: LeanFile, text: str, job: Job) -> tuple[list[Any], str | None]:
+def _trace(file: LeanFile, text: str, job: Extraction) -> tuple[list[Any], str | None]:
     program = programs.build(file.toolchain, "Extract")
     request = {"path": str(file.path), "text": text, "module": file.module, "setup": dict(file.setup) or None}
     process = Process([program], file.root, file.toolchain.environment(file.search_path), job.settings.memory)
@@ -110,15 +110,15 @@ def module_name(path: Path, root: Path) -> str:
     return ".".join(path.relative_to(root).with_suffix("").parts)
 
 
-def _steps_file(job: Job, module: str) -> Path:
+def _steps_file(job: Extraction, module: str) -> Path:
     return job.out / f"{module}.jsonl"
 
 
-def _receipt(job: Job) -> Path:
+def _receipt(job: Extraction) -> Path:
     return job.out / RECEIPTS / f"{digest(str(job.path))}.json"
 
 
-def _earlier(job: Job, text: str) -> Extracted | None:
+def _earlier(job: Extraction, text: str) -> Extracted | None:
     with suppress(OSError, ValueError):
         stored = json.loads(_receipt(job).read_bytes())
         if stored.pop("key") == digest(VERSION, text) and _steps_file(job, stored["module"]).exists():

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wayfinder.banks import BANKS, FAMILIES, POSITIONS, SIGNS
-from wayfinder.goalshape import SHAPE_SIZE
-from wayfinder.layout import Layout
+from wayfinder.model.banks import BANKS, FAMILIES, POSITIONS, SIGNS
+from wayfinder.model.goalshape import SHAPE_SIZE
+from wayfinder.model.layout import Layout
 from wayfinder.train.layers import BitLinear
 
 

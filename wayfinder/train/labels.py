@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from wayfinder.banks import FAMILIES, bank_positions, coarse_anchors, family_of, tactic_name
-from wayfinder.goaltext import parse, words
+from wayfinder.model.banks import FAMILIES, bank_positions, coarse_anchors, family_of, tactic_name
+from wayfinder.model.goaltext import parse, words
 from wayfinder.train.steps import Outcome, Step
 
 Event = Mapping[str, Any]

@@ -1,6 +1,6 @@
 """BitNet b1.58 layers: ternary weights and int8 activations, trained with straight-through gradients.
 
-In `eval()` under `no_grad()` they follow the arithmetic of `wayfinder.ternary` step for step, as the exported ops do.
+In `eval()` under `no_grad()` they follow the arithmetic of `wayfinder.model.ternary` exactly, as the exported ops do.
 """
 
 from typing import Any
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wayfinder.ternary import LEVELS, SMALLEST_PEAK
+from wayfinder.model.ternary import LEVELS, SMALLEST_PEAK
 
 NORM_EPSILON = 1e-6
 

@@ -17,7 +17,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.optim import Optimizer
 
 from wayfinder.errors import WayfinderError
-from wayfinder.holdout import is_held_out
+from wayfinder.model.holdout import is_held_out
 from wayfinder.train.data import Examples
 from wayfinder.train.evaluate import evaluate
 from wayfinder.train.layers import BitLinear
@@ -35,7 +35,7 @@ WARM_UP, COOL_DOWN = 0.03, 0.6  # shares of the run
 
 
 @dataclass(frozen=True)
-class Result:
+class TrainingResult:
     step: int
     before: dict[str, float]  # on the held-out steps, of a model that was trained before
     after: dict[str, float]  # empty until the run is finished
@@ -49,7 +49,7 @@ def train(
     start: Path | None = None,
     minutes: float = math.inf,
     report: Callable[[int], object] = lambda step: None,
-) -> Result:
+) -> TrainingResult:
     """Trains into `out`, or resumes the run that is there. After `minutes` it saves and returns."""
     deadline = time.monotonic() + 60 * minutes
     accelerator = Accelerator(
@@ -107,7 +107,7 @@ def train(
         run.save(objective, optimizers)
     accelerator.wait_for_everyone()
     accelerator.end_training()
-    return Result(run.step, before, after, accelerator.is_main_process)
+    return TrainingResult(run.step, before, after, accelerator.is_main_process)
 
 
 def _split(steps: Sequence[Step], recipe: Recipe) -> tuple[list[Step], list[Step]]:

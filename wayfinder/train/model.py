@@ -12,8 +12,8 @@ from transformers import AutoConfig, AutoModel, AutoModelForTextEncoding, Pretra
 
 import wayfinder.train.encoder  # noqa: F401  (registers the ternary encoder)
 from wayfinder.errors import WayfinderError
-from wayfinder.layout import Layout
-from wayfinder.tokens import Tokenizer
+from wayfinder.model.layout import Layout
+from wayfinder.model.tokens import Tokenizer
 from wayfinder.train.heads import Heads
 
 HEADS_FILE = "heads.safetensors"

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from wayfinder.errors import WayfinderError
-from wayfinder.holdout import is_held_out
-from wayfinder.runtime.dense import Stage, save_stages
-from wayfinder.runtime.guide import Guide, Reading, load_guide
+from wayfinder.model.holdout import is_held_out
+from wayfinder.runtime.inference.dense import Stage, save_stages
+from wayfinder.runtime.inference.guide import Guide, Reading, load_guide
 from wayfinder.runtime.search import signals
 from wayfinder.runtime.search.learned import LONGEST, SHIPPED_MOVES, matrix
 from wayfinder.runtime.search.signals import Signals
@@ -29,7 +29,7 @@ Record = dict[str, Any]
 
 
 @dataclass
-class Examples:
+class MoveExamples:
     rows: list[Signals] = field(default_factory=list)
     labels: list[float] = field(default_factory=list)
     weights: list[float] = field(default_factory=list)
@@ -66,8 +66,8 @@ def read_goals(search: Record, guide: Guide) -> None:
         attempt["signals"] |= signals.of_advice(readings[attempt["goal"]], attempt["tactic"])
 
 
-def goal_examples(searches: Iterable[Record]) -> Examples:
-    examples = Examples()
+def goal_examples(searches: Iterable[Record]) -> MoveExamples:
+    examples = MoveExamples()
     for goal in (goal for search in searches for goal in search["goals"][1:] if goal["effort"]):
         examples.add(
             goal["signals"], goal["proved"], 1.0 if goal["proved"] else 1 - math.exp(-goal["effort"] / FAIR_TRY)
@@ -75,9 +75,9 @@ def goal_examples(searches: Iterable[Record]) -> Examples:
     return examples
 
 
-def move_examples(searches: Iterable[Record]) -> tuple[Examples, Examples]:
+def move_examples(searches: Iterable[Record]) -> tuple[MoveExamples, MoveExamples]:
     """For the chance, and for the cost. A move is also charged a share of the time that went into what it opened."""
-    chance, cost = Examples(), Examples()
+    chance, cost = MoveExamples(), MoveExamples()
     for search in searches:
         goals, attempts = search["goals"], search["attempts"]
         wins = [each["left"] is not None and all(goals[at]["proved"] for at in each["left"]) for each in attempts]

@@ -5,21 +5,23 @@ from contextlib import closing
 from pathlib import Path
 
 from wayfinder.folders import SHIPPED_NETWORK
-from wayfinder.holdout import is_held_out
+from wayfinder.model.holdout import is_held_out
 from wayfinder.proofnet.anchors import Record
-from wayfinder.proofnet.shelf import Packer
+from wayfinder.proofnet.packed import Packer
 from wayfinder.proofnet.store import Store
-from wayfinder.runtime.install import pinned_toolchain
 from wayfinder.runtime.premises.indexer import Folders, core_modules, read_modules
+from wayfinder.runtime.project.install import pinned_toolchain
 
 
 def write_network(path: Path, modules: Iterable[tuple[str, list[Record]]], content: str) -> None:
     """Held-out modules give their statements, and nothing from their proofs."""
     packer = Packer()
-    shelves = [packer.declarations(module, records, proofs=not is_held_out(module)) for module, records in modules]
+    packed_modules = [
+        packer.declarations(module, records, proofs=not is_held_out(module)) for module, records in modules
+    ]
     path.unlink(missing_ok=True)
     with closing(Store(path, writable=True)) as store:
-        store.put([(content, shelf) for shelf in (*shelves, packer.tactics())], packer)
+        store.put([(content, packed) for packed in (*packed_modules, packer.tactics())], packer)
         store.compact()
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wayfinder.tokens import SPARE_SYMBOLS, SPARE_WORDS, Tokenizer, spares_for
+from wayfinder.model.tokens import SPARE_SYMBOLS, SPARE_WORDS, Tokenizer, spares_for
 from wayfinder.train.data import UNKNOWN, Batch
 from wayfinder.train.heads import Outputs
 from wayfinder.train.model import Model

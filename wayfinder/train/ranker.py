@@ -7,18 +7,18 @@ from random import Random
 
 import numpy as np
 
-from wayfinder.holdout import is_held_out
+from wayfinder.model.holdout import is_held_out
 from wayfinder.proofnet.anchors import Record
-from wayfinder.runtime.dense import Stage
-from wayfinder.runtime.install import pinned_toolchain
+from wayfinder.runtime.inference.dense import Stage
+from wayfinder.runtime.premises.candidates import find_candidates
+from wayfinder.runtime.premises.features import GoalFeatures
 from wayfinder.runtime.premises.indexer import Folders, core_modules, read_modules
 from wayfinder.runtime.premises.library import Library
-from wayfinder.runtime.premises.needs import Needs
 from wayfinder.runtime.premises.ranker import FIXED, SHIPPED_RANKER, Ranker
 from wayfinder.runtime.premises.ranking import shortlist
 from wayfinder.runtime.premises.replay import Exercise, Replay, exercises, imports_of
 from wayfinder.runtime.premises.signals import Signals, first_signals
-from wayfinder.runtime.premises.survey import survey
+from wayfinder.runtime.project.install import pinned_toolchain
 from wayfinder.train.dense import fit_dense
 
 # Most lemmas of Std's containers only forward to another, and teach little.
@@ -32,7 +32,7 @@ HIDDEN, STEPS = (64, 32), 10_000
 
 
 @dataclass
-class Examples:
+class RankerExamples:
     signals: list[str] = field(default_factory=list)
     rows: list[np.ndarray] = field(default_factory=list)  # the signals, then the label, then the weight
 
@@ -47,7 +47,7 @@ class Examples:
 
 def lessons(
     folders: Folders, modules: Mapping[str, Sequence[Record]], replay: Replay, seed: int
-) -> Iterator[tuple[Exercise, Needs]]:
+) -> Iterator[tuple[Exercise, GoalFeatures]]:
     random = Random(seed)
     with closing(Library(folders)) as library:
         for module, records in modules.items():
@@ -58,7 +58,7 @@ def lessons(
                 # The search asks mostly about goals that arise on the way, so one of those goes with each statement.
                 parts = replay.parts(exercise)
                 for goal in (exercise, *random.sample(parts, min(1, len(parts)))):
-                    yield goal, goal.needs(random.random() > NAMELESS, seeds=2 * (random.random() < SEEDED))
+                    yield goal, goal.features(random.random() > NAMELESS, seeds=2 * (random.random() < SEEDED))
 
 
 def labelled(exercise: Exercise, entities: np.ndarray, signals: Signals) -> tuple[np.ndarray, np.ndarray]:
@@ -68,21 +68,21 @@ def labelled(exercise: Exercise, entities: np.ndarray, signals: Signals) -> tupl
     return labels, ~np.isin(entities, exercise.untraced) / np.sqrt(len(exercise.cited))
 
 
-def first_examples(taught: Iterator[tuple[Exercise, Needs]]) -> Examples:
-    examples, random = Examples(), np.random.default_rng(0)
-    for exercise, needs in taught:
-        found = survey(exercise.network, needs)
-        signals = first_signals(exercise.network, needs, found)
+def first_examples(taught: Iterator[tuple[Exercise, GoalFeatures]]) -> RankerExamples:
+    examples, random = RankerExamples(), np.random.default_rng(0)
+    for exercise, features in taught:
+        found = find_candidates(exercise.network, features)
+        signals = first_signals(exercise.network, features, found)
         labels, weights = labelled(exercise, found.candidates, signals)
         kept = (labels > 0) | (np.argsort(np.argsort(-FIXED.first(signals))) < ALL_KEPT)
         examples.add(signals, labels, weights * np.where(kept, 1, (random.random(len(kept)) < SAMPLED) / SAMPLED))
     return examples
 
 
-def second_examples(taught: Iterator[tuple[Exercise, Needs]], first: Stage, replay: Replay) -> Examples:
-    examples, ranker = Examples(), Ranker(first, FIXED.second)
-    for exercise, needs in taught:
-        found = shortlist(exercise.network, needs, ranker, replay.checker(exercise))
+def second_examples(taught: Iterator[tuple[Exercise, GoalFeatures]], first: Stage, replay: Replay) -> RankerExamples:
+    examples, ranker = RankerExamples(), Ranker(first, FIXED.second)
+    for exercise, features in taught:
+        found = shortlist(exercise.network, features, ranker, replay.checker(exercise))
         if found.fits:
             examples.add(found.signals, *labelled(exercise, found.entities, found.signals))
     return examples

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from wayfinder.banks import BANKS
 from wayfinder.errors import WayfinderError
+from wayfinder.model.banks import BANKS
 
 RECIPES = Path(__file__).parents[1] / "configs"
 FROM_NOTHING = ("ternary", "bytes")

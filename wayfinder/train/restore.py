@@ -10,10 +10,10 @@ from torch import nn
 from transformers import CONFIG_NAME, AutoConfig, PretrainedConfig
 
 from wayfinder.errors import WayfinderError
-from wayfinder.layout import Layout
-from wayfinder.manifest import ENCODER, MANIFEST, NAVIGATOR, check_bundle
-from wayfinder.ternary import unpack
-from wayfinder.tokens import Tokenizer
+from wayfinder.model.layout import Layout
+from wayfinder.model.manifest import ENCODER, MANIFEST, NAVIGATOR, check_bundle
+from wayfinder.model.ternary import unpack
+from wayfinder.model.tokens import Tokenizer
 from wayfinder.train.encoder import TernaryConfig, TernaryEncoder
 from wayfinder.train.layers import BitLinear, ByteEmbedding
 from wayfinder.train.model import Model, encoder_class, load

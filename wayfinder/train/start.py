@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from transformers import AutoTokenizer, PreTrainedModel
 
-from wayfinder.banks import COARSE_ANCHORS, FAMILIES
 from wayfinder.errors import WayfinderError
-from wayfinder.layout import Layout
-from wayfinder.tokens import Tokenizer
+from wayfinder.model.banks import COARSE_ANCHORS, FAMILIES
+from wayfinder.model.layout import Layout
+from wayfinder.model.tokens import Tokenizer
 from wayfinder.train.data import frequent_anchors, goals_by_module
 from wayfinder.train.encoder import TernaryConfig, TernaryEncoder
 from wayfinder.train.model import Model, load_encoder

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from wayfinder.banks import BANKS, POSITIONS, SIGNS, Position, tactic_name
 from wayfinder.errors import WayfinderError
+from wayfinder.model.banks import BANKS, POSITIONS, SIGNS, BankPosition, tactic_name
 
 VERSION = 1
 DIRECTION_KEYS = {bank: "decompose" if bank == "DECOMPOSITION" else bank.lower() for bank in BANKS}
@@ -23,7 +23,7 @@ class Step:
     total: int
     directions: Mapping[str, int]  # by bank; any may be missing
     anchors: Sequence[str]
-    positions: Mapping[str, Position]
+    positions: Mapping[str, BankPosition]
     tactic: str  # its whole text
     premises: Sequence[str]  # the theorems that it cites, or that are in the term that it built
     remaining: int  # the steps after it that its goal still took
@@ -150,7 +150,9 @@ def _step(record: Any) -> Step:
         total=get("total_steps", _COUNT),
         directions=by_bank("nav_labels", DIRECTION_KEYS, _SIGN),
         anchors=get("anchor_labels", _TEXTS),
-        positions={bank: Position(sign, min(depth, POSITIONS[-1].depth)) for bank, (sign, depth) in positions.items()},
+        positions={
+            bank: BankPosition(sign, min(depth, POSITIONS[-1].depth)) for bank, (sign, depth) in positions.items()
+        },
         tactic=get("ground_truth.text", _TEXT, get("ground_truth.tactic", _TEXT)),
         premises=get("ground_truth.premises", _TEXTS),
         cited=get("ground_truth.cited", _TEXTS, ()),

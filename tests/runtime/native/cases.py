@@ -6,9 +6,9 @@ import numpy as np
 from hypothesis import strategies as st
 from onnx import helper, numpy_helper
 
-from wayfinder import ternary
 from wayfinder.export.functions import OPSET, add_functions
-from wayfinder.ternary import OP_DOMAIN, Weights
+from wayfinder.model import ternary
+from wayfinder.model.ternary import OP_DOMAIN, Weights
 
 
 @dataclass(frozen=True)

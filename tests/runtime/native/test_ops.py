@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from tests.runtime.native.cases import LARGEST, cases, layer_case, linear_case, one_node_model
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime import native
-from wayfinder.runtime.session import open_session
+from wayfinder.runtime.inference.session import open_session
 
 pytestmark = pytest.mark.usefixtures("native_kernels")
 

@@ -8,7 +8,7 @@ import pytest
 
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import SHIPPED_NETWORK
-from wayfinder.runtime import programs
+from wayfinder.runtime.lean import programs
 from wayfinder.runtime.premises import library as library_module
 from wayfinder.runtime.premises.imports import NEAREST, by_urgency, load_imports
 from wayfinder.runtime.premises.indexer import Folders, read_modules

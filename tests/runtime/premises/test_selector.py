@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from wayfinder.runtime.backends.choose import open_backend
-from wayfinder.runtime.guide import load_guide
+from wayfinder.runtime.inference.guide import load_guide
+from wayfinder.runtime.lean.choose import open_backend
 from wayfinder.runtime.premises.selector import Premises
-from wayfinder.runtime.project import lean_file
+from wayfinder.runtime.project.files import lean_file
 from wayfinder.settings import Settings
 
 TEXT = """\

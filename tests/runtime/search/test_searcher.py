@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from wayfinder.runtime.backends.worker import Worker
-from wayfinder.runtime.project import lean_file
+from wayfinder.runtime.lean.worker import Worker
+from wayfinder.runtime.project.files import lean_file
 from wayfinder.runtime.search.searcher import Searcher
-from wayfinder.runtime.verify import Verifier
+from wayfinder.runtime.verify.verifier import Verifier
 from wayfinder.settings import Settings
 
 SOURCE = """\

@@ -2,13 +2,13 @@
 
 import pytest
 
-from wayfinder.runtime.backends.base import Goal, Hole, Local, Position
-from wayfinder.runtime.search.analogy import Analogies, Neighbours
+from wayfinder.runtime.lean.backend import Goal, Hole, Local, Position
+from wayfinder.runtime.moves.analogy import Analogies, Neighbours
+from wayfinder.runtime.moves.move import Move, parse_move
+from wayfinder.runtime.moves.names import Names, nameless
+from wayfinder.runtime.moves.theorems import script_of, theorems_in
 from wayfinder.runtime.search.layout import lay_out
-from wayfinder.runtime.search.move import Move, parse_move
-from wayfinder.runtime.search.names import Names, nameless
 from wayfinder.runtime.search.proof import Proof
-from wayfinder.runtime.search.sources import script_of, theorems_in
 
 
 def hole_in(text, kind="tactic", alone=True):

@@ -1,5 +1,5 @@
-from wayfinder.runtime.backends.base import Outcome
-from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.lean.backend import Outcome
+from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.tree import Edge, Node, select, update
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from wayfinder.errors import WayfinderError
 from wayfinder.integrations.action import commit
 from wayfinder.integrations.action.job import (
-    Job,
+    WorkflowJob,
     base_revision,
     given,
     given_words,
@@ -22,7 +22,7 @@ from wayfinder.records import Result
 from wayfinder.runtime.reports.github import escaped
 
 
-def prove(job: Job) -> None:
+def prove(job: WorkflowJob) -> None:
     require_own_commit(job)
     if job.why_only_report:
         print(f"The proofs are only reported, since {job.why_only_report}.")
@@ -66,7 +66,7 @@ def prove(job: Job) -> None:
         stream.writelines(f"{name}={value}\n" for name, value in outputs.items())
 
 
-def publish(job: Job) -> None:
+def publish(job: WorkflowJob) -> None:
     if job.mode == "commit":
         commit.push(job, given("github-token"))
     elif job.mode == "suggest" and job.pull_request:

@@ -7,11 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 from wayfinder.errors import WayfinderError
-from wayfinder.integrations.action.job import Job, given, given_words
+from wayfinder.integrations.action.job import WorkflowJob, given, given_words
 from wayfinder.integrations.git import git, has_changed
 from wayfinder.records import Result
-from wayfinder.runtime.lake import open_workspace
-from wayfinder.runtime.project import lake_root, project_toolchain
+from wayfinder.runtime.project.files import lake_root, project_toolchain
+from wayfinder.runtime.project.lake import open_workspace
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import find_targets
 from wayfinder.settings import Settings
@@ -72,7 +72,7 @@ def commit(holes: Sequence[Result]) -> None:
     git(folder, "commit", "--no-verify", "--only", "--message", message, "--", *files, environment=identity)
 
 
-def push(job: Job, token: str) -> None:
+def push(job: WorkflowJob, token: str) -> None:
     """The token goes in the environment, so it is in no command line, and in no file afterwards."""
     header = f"http.{os.environ['GITHUB_SERVER_URL']}/.extraheader"
     credentials = base64.b64encode(f"x-access-token:{token}".encode()).decode()

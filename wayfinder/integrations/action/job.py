@@ -19,7 +19,7 @@ EVENTS = ("pull_request", "push", "merge_group", "schedule", "workflow_dispatch"
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkflowJob:
     name: str  # of the event
     event: dict[str, Any]
     mode: str
@@ -51,7 +51,7 @@ def scratch(name: str) -> Path:
     return Path(os.environ["RUNNER_TEMP"], f"wayfinder-{name}")
 
 
-def read_job() -> Job:
+def read_job() -> WorkflowJob:
     """Refuses a job that could run a stranger's code while it holds a write token."""
     name, mode = os.environ["GITHUB_EVENT_NAME"], given("mode")
     if mode not in MODES:
@@ -64,11 +64,11 @@ def read_job() -> Job:
         )
     event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
     if mode != "report" and (why := _cannot_publish(name, event, mode)):
-        return Job(name, event, "report", why)
-    return Job(name, event, mode)
+        return WorkflowJob(name, event, "report", why)
+    return WorkflowJob(name, event, mode)
 
 
-def require_own_commit(job: Job) -> None:
+def require_own_commit(job: WorkflowJob) -> None:
     """By default a pull request's job has a trial merge, whose lines and history are not the branch's."""
     wanted = job.pull_request and job.mode != "report" and job.pull_request["head"]["sha"]
     if wanted and git(Path.cwd(), "rev-parse", "HEAD") != wanted:
@@ -78,7 +78,7 @@ def require_own_commit(job: Job) -> None:
         )
 
 
-def base_revision(job: Job) -> str | None:
+def base_revision(job: WorkflowJob) -> str | None:
     """The revision whose holes are old news; None if all holes are wanted."""
     if (changed := given("changed")) != "auto":
         return None if changed == "all" else changed

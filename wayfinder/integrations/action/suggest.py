@@ -15,7 +15,7 @@ from wayfinder.errors import WayfinderError
 from wayfinder.integrations.git import has_changed
 from wayfinder.records import Result
 from wayfinder.runtime.reports.patch import repository_path
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.syntax.source import Source
 
 PAGE = 100  # the most that GitHub lists at once
 MOST_COMMENTS = 50  # in one review; the next run posts more

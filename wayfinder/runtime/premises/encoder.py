@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wayfinder.goaltext import premise_text
+from wayfinder.model.goaltext import premise_text
 from wayfinder.proofnet.network import best
 from wayfinder.runtime.premises.ranking import Shortlist
 
@@ -27,7 +27,7 @@ class Encoder:
     def closeness(self, names: Sequence[str], goal: np.ndarray, printer: Printer) -> np.ndarray:
         """The cosine of each premise with the goal, less the mean; 0 for one that has no statement."""
         if new := [name for name in names if name not in self._vectors]:
-            from wayfinder.runtime.guide import load_guide
+            from wayfinder.runtime.inference.guide import load_guide
 
             texts = {name: premise_text(name, text) for name, text in zip(new, printer(new), strict=True) if text}
             vectors = load_guide(self._bundle).embed_premises([*texts.values()])

@@ -6,11 +6,11 @@ from itertools import accumulate
 
 import numpy as np
 
-from wayfinder import goaltext
+from wayfinder.model import goaltext
 from wayfinder.proofnet import anchors
 from wayfinder.proofnet.anchors import HYPOTHESIS, LEFT, LEFT_HEAD, RELATION, RIGHT, TYPING, Record
 from wayfinder.proofnet.network import Network
-from wayfinder.runtime.outline import NAME, THEOREMS, Command, Outline
+from wayfinder.runtime.syntax.outline import NAME, THEOREMS, Command, Outline
 
 SYMBOLS = {symbol: constant for constant, (symbol, _) in reversed(anchors.NOTATION.items())}
 SYMBOLS |= {"ℕ": "Nat", "ℤ": "Int", "ℚ": "Rat", "ℝ": "Real", "∉": "Membership.mem"}

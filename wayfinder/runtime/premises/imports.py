@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 
-from wayfinder.goaltext import WORD
+from wayfinder.model.goaltext import WORD
 from wayfinder.proofnet.network import Network
-from wayfinder.proofnet.shelf import Packer, Shelf
-from wayfinder.runtime.outline import Command, Outline
+from wayfinder.proofnet.packed import PackedModule, Packer
+from wayfinder.runtime.lean.programs import BuildError
 from wayfinder.runtime.premises.guesses import SYMBOLS, Guesser
 from wayfinder.runtime.premises.indexer import Folders, is_indexed
 from wayfinder.runtime.premises.library import Library
-from wayfinder.runtime.programs import BuildError
+from wayfinder.runtime.syntax.outline import Command, Outline
 
 WAIT = 6.0  # seconds; later runs go on from where this one stopped
 NEAREST = 100
@@ -30,8 +30,8 @@ def load_imports(
             wanted = [module for module in imports if is_indexed(module) and not folders.is_builtin(module)]
             known = [module for module in imports if folders.is_builtin(module)]
             guessed = list(_from_sources(folders, wanted, library.network(known), time.monotonic() + seconds))
-            read = {shelf.module for shelf in guessed}
-            return Network(chain(library.shelves(known), guessed)), [each for each in wanted if each not in read]
+            read = {packed.module for packed in guessed}
+            return Network(chain(library.packed_modules(known), guessed)), [each for each in wanted if each not in read]
         return library.network(imports), lacking
 
 
@@ -46,7 +46,7 @@ def by_urgency(imports: Sequence[str], text: str) -> list[str]:
     return [*imports[: -NEAREST - 1 : -1], *sorted(imports[:-NEAREST], key=relevance, reverse=True)]
 
 
-def _from_sources(folders: Folders, modules: Sequence[str], known: Network, deadline: float) -> Iterator[Shelf]:
+def _from_sources(folders: Folders, modules: Sequence[str], known: Network, deadline: float) -> Iterator[PackedModule]:
     guesser, packer = Guesser(known), Packer()
     # A module's names are resolved against those read before it, so the nearest few hundred go in their own order.
     for module in modules[-300:]:

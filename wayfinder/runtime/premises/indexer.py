@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from wayfinder.proofnet.anchors import Record
-from wayfinder.runtime import programs
-from wayfinder.runtime.process import Process, ProcessDied
-from wayfinder.runtime.project import find_module, project_toolchain, search_folders
-from wayfinder.runtime.toolchain import LeanFile, Toolchain
+from wayfinder.runtime.lean import programs
+from wayfinder.runtime.lean.process import Process, ProcessDied
+from wayfinder.runtime.project.files import find_module, project_toolchain, search_folders
+from wayfinder.runtime.project.toolchain import LeanFile, Toolchain
 
 # Lean's own metaprograms: 150,000 declarations that proofs do not cite.
 UNINDEXED = ("Lean", "Lake")

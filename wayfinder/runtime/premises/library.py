@@ -1,4 +1,4 @@
-"""The shelves of imported modules: from the bundled network, or from the user's cache, which is filled as needed."""
+"""The index of imported modules: from the bundled network, or from the user's cache, which is filled as needed."""
 
 import hashlib
 import math
@@ -15,9 +15,9 @@ from filelock import FileLock, Timeout
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import SHIPPED_NETWORK, cache_folder
 from wayfinder.proofnet.network import Network
-from wayfinder.proofnet.shelf import Packer, Shelf
+from wayfinder.proofnet.packed import PackedModule, Packer
 from wayfinder.proofnet.store import FORMAT, Store
-from wayfinder.runtime import programs
+from wayfinder.runtime.lean import programs
 from wayfinder.runtime.premises.indexer import Folders, is_indexed, read_modules
 
 SAVE_EVERY = 5000  # declarations: what an interrupted run loses at most
@@ -39,7 +39,7 @@ class Library:
             raise _damaged(bundled, str(error)) from error
         self._bundled_path = bundled
         self._contents: dict[str, str] = {}
-        self._unsaved: dict[str, Shelf] = {}  # what a full disk did not take
+        self._unsaved: dict[str, PackedModule] = {}  # what a full disk did not take
         self._cache: Store | None = None
 
     def close(self) -> None:
@@ -72,36 +72,36 @@ class Library:
                     batch.append(packer.declarations(module, records))
                     if progress:
                         progress(len(records), len(readable))
-                    if sum(shelf.size for shelf in batch) >= SAVE_EVERY:
+                    if sum(packed.size for packed in batch) >= SAVE_EVERY:
                         self._save(batch, packer)
             finally:
                 self._save(batch, packer)
         return self._missing(missing)
 
-    def shelves(self, modules: Sequence[str]) -> Iterator[Shelf]:
-        """The shelves that there are of these modules. The bundled one stands in for another toolchain's."""
+    def packed_modules(self, modules: Sequence[str]) -> Iterator[PackedModule]:
+        """Those of these modules that are indexed. A bundled module stands in for another toolchain's."""
         for module in modules:
-            if shelf := self._unsaved.get(module) or self._cached(module):
-                yield shelf
+            if packed := self._unsaved.get(module) or self._cached(module):
+                yield packed
             elif module in self._bundled_contents:
                 yield self._shipped(module)
 
     def network(self, modules: Sequence[str]) -> Network:
-        return Network(self.shelves(modules))
+        return Network(self.packed_modules(modules))
 
     @property
     def unsaved(self) -> bool:
         """Whether something was indexed that the cache could not take."""
         return bool(self._unsaved)
 
-    def _shipped(self, module: str) -> Shelf:
+    def _shipped(self, module: str) -> PackedModule:
         try:
-            shelf = self._bundled.get(module, self._bundled_contents[module])
+            packed = self._bundled.get(module, self._bundled_contents[module])
         except sqlite3.Error as error:
             raise _damaged(self._bundled_path, str(error)) from error
-        if shelf is None:
+        if packed is None:
             raise _damaged(self._bundled_path, f"the entry for {module} fails its checksum")
-        return shelf
+        return packed
 
     def _is_bundled(self, module: str) -> bool:
         return self._bundled_contents.get(module) == self.folders.toolchain.githash
@@ -129,14 +129,14 @@ class Library:
     def _missing(self, modules: Sequence[str]) -> list[str]:
         return [module for module in modules if module not in self._unsaved and not self._cached(module)]
 
-    def _cached(self, module: str) -> Shelf | None:
+    def _cached(self, module: str) -> PackedModule | None:
         content = self._contents.get(module)
         return self._with_cache(lambda store: store.get(module, content)) if content else None
 
-    def _save(self, batch: list[Shelf], packer: Packer) -> None:
-        rows = [(self._contents[shelf.module], shelf) for shelf in batch]
+    def _save(self, batch: list[PackedModule], packer: Packer) -> None:
+        rows = [(self._contents[packed.module], packed) for packed in batch]
         if self._with_cache(lambda store: store.put(rows, packer)) is None:
-            self._unsaved |= {shelf.module: shelf for shelf in batch}
+            self._unsaved |= {packed.module: packed for packed in batch}
         batch.clear()
 
     @cached_property

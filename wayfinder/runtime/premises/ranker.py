@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from wayfinder.folders import SHIPPED
-from wayfinder.runtime.dense import Stage, load_stages, save_stages
+from wayfinder.runtime.inference.dense import Stage, load_stages, save_stages
 
 SHIPPED_RANKER = SHIPPED / "ranker.npz"
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from wayfinder.proofnet.network import Network, best
-from wayfinder.runtime.premises.needs import Needs
+from wayfinder.runtime.premises.candidates import find_candidates
+from wayfinder.runtime.premises.features import GoalFeatures
 from wayfinder.runtime.premises.ranker import Ranker
 from wayfinder.runtime.premises.signals import Signals, first_signals, second_signals
-from wayfinder.runtime.premises.survey import survey
 
 SHORTLIST, LONG_SHOTS = 72, 16
 
@@ -30,7 +30,7 @@ class Shortlist:
 
 def shortlist(
     network: Network,
-    needs: Needs,
+    features: GoalFeatures,
     ranker: Ranker,
     check: Callable[[list[str]], Sequence[Fit | None]],
     size: int = SHORTLIST,
@@ -38,8 +38,8 @@ def shortlist(
     unifies: bool = True,
 ) -> Shortlist:
     """`check` gives None for a name that is not in scope and, if it `unifies`, how each other fits the goal."""
-    found = survey(network, needs, spreading)
-    signals = first_signals(network, needs, found)
+    found = find_candidates(network, features, spreading)
+    signals = first_signals(network, features, found)
     logits = ranker.first(signals)
     chosen = best(logits, size)
     if unifies:
@@ -54,7 +54,7 @@ def shortlist(
     entities, logits = found.candidates[chosen], logits[chosen]
     signals = {name: values[chosen] for name, values in signals.items()}
     if unifies and fits and "fits" in fits[0]:
-        signals |= second_signals(network, needs, entities, logits, fits)
+        signals |= second_signals(network, features, entities, logits, fits)
         logits = ranker.second(signals)
         logits = np.where(signals["fits_exact"], np.maximum(logits, 0) + 1, logits)
     return Shortlist(entities, [names[at] for at in usable], fits, signals, logits)

@@ -13,13 +13,13 @@ import numpy as np
 
 from wayfinder.proofnet.anchors import Record
 from wayfinder.proofnet.network import Network
-from wayfinder.proofnet.shelf import Packer
-from wayfinder.runtime import programs
+from wayfinder.proofnet.packed import Packer
+from wayfinder.runtime.lean import programs
+from wayfinder.runtime.lean.process import Process
+from wayfinder.runtime.premises.features import GoalFeatures
 from wayfinder.runtime.premises.indexer import MEGABYTES, Folders, is_indexed
-from wayfinder.runtime.premises.needs import Needs
 from wayfinder.runtime.premises.ranking import Fit
-from wayfinder.runtime.process import Process
-from wayfinder.runtime.scan import Scan
+from wayfinder.runtime.syntax.scan import Scan
 
 HEADER = 8000  # characters of a source that hold its imports
 
@@ -75,9 +75,9 @@ class Exercise:
     outside: np.ndarray = field(default_factory=_nothing)  # what is cited only in the rest of the proof
     untraced: np.ndarray = field(default_factory=_nothing)  # what may or may not be cited for this part
 
-    def needs(self, named: bool = True, seeds: int = 0) -> Needs:
+    def features(self, named: bool = True, seeds: int = 0) -> GoalFeatures:
         """`seeds` of the premises from the rest of the proof count as used already."""
-        return Needs.of(self.network, self.goal, self.name if named else None, self.outside[:seeds])
+        return GoalFeatures.of(self.network, self.goal, self.name if named else None, self.outside[:seeds])
 
 
 def exercises(
@@ -86,10 +86,14 @@ def exercises(
     """Up to `most` of a module's theorems that cite something. Without `proofs`, those above them have none either."""
     citing = [at for at, record in enumerate(records) if record.get("cited")]
     packer = Packer()
-    shelves = [packer.declarations(module, [record], proofs) for record in records] if citing else []
+    packed_modules = [packer.declarations(module, [record], proofs) for record in records] if citing else []
     for at in sorted(random.sample(citing, min(most, len(citing)))):
         record = records[at]
-        above = [shelf for shelf, other in zip(shelves[:at], records, strict=False) if other["line"] < record["line"]]
+        above = [
+            packed
+            for packed, other in zip(packed_modules[:at], records, strict=False)
+            if other["line"] < record["line"]
+        ]
         network = Network(above, below=library)
         goal = Record(
             constants=record["constants"],

@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from wayfinder.proofnet.network import Network, best
-from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, State
+from wayfinder.runtime.lean.backend import Backend, Elaboration, Hole, State
+from wayfinder.runtime.premises.candidates import most_similar
 from wayfinder.runtime.premises.encoder import Encoder
+from wayfinder.runtime.premises.features import GoalFeatures
 from wayfinder.runtime.premises.imports import load_imports
 from wayfinder.runtime.premises.indexer import Folders
-from wayfinder.runtime.premises.needs import Needs
 from wayfinder.runtime.premises.ranker import FIXED, Ranker, load_ranker
 from wayfinder.runtime.premises.ranking import SHORTLIST, Shortlist, shortlist
+from wayfinder.runtime.premises.scope import Scope
 from wayfinder.runtime.premises.signals import Signals
-from wayfinder.runtime.premises.survey import most_similar
-from wayfinder.runtime.premises.witness import Witness
-from wayfinder.runtime.toolchain import LeanFile
+from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.settings import Settings
 
 
@@ -52,7 +52,7 @@ class Premises:
         self._file, self._text, self._backend = file, text, backend
         self._elaboration, self._settings = elaboration, settings
         self._full_names: dict[str, str] = {}  # of the premises offered so far, by how they were written
-        self._scope: tuple[Hole, Network] | None = None
+        self._last_network: tuple[Hole, Network] | None = None
         self.unindexed: list[str] = []  # the imports that there was no time for
 
     def prepare(self) -> None:
@@ -75,15 +75,15 @@ class Premises:
         network = self._network(state)
         found = shortlist(
             network,
-            self._needs(network, state, used),
+            self._features(network, state, used),
             self._ranker,
-            lambda names: self._witness.fit(state, names, unify=not quick),
+            lambda names: self._scope.fit(state, names, unify=not quick),
             size=limit + 8 if quick else max(SHORTLIST, limit + 8),
             spreading="spread" not in self._settings.without,
             unifies=not quick,
         )
         if embedding is not None and not quick and "model" not in self._settings.without:
-            found = self._encoder.reranked(found, embedding, lambda names: self._witness.statements(state, names))
+            found = self._encoder.reranked(found, embedding, lambda names: self._scope.statements(state, names))
         premises = [_premise(found, at) for at in best(found.logits, limit)]
         self._full_names |= {premise.name: premise.full_name for premise in premises}
         return premises
@@ -94,7 +94,7 @@ class Premises:
         Half of the places are kept for imports, whose theorems the file's own would otherwise crowd out.
         """
         network = self._network(state)
-        entities, scores = most_similar(network, self._needs(network, state, ()), limit)
+        entities, scores = most_similar(network, self._features(network, state, ()), limit)
         return [
             Similar(network.name(entity), network.module(entity), int(line), float(score))
             for entity, line, score in zip(entities, network.column("lines", entities), scores, strict=True)
@@ -102,7 +102,7 @@ class Premises:
 
     def known(self, state: State, names: Sequence[str]) -> frozenset[str]:
         """Those of these names that resolve at the hole as they are written."""
-        return self._witness.known(state, names, self._network(state))
+        return self._scope.known(state, names, self._network(state))
 
     @cached_property
     def _ranker(self) -> Ranker:
@@ -121,17 +121,17 @@ class Premises:
         return network
 
     @cached_property
-    def _witness(self) -> Witness:
-        return Witness(self._backend, self._file.module, self._text, self._library)
+    def _scope(self) -> Scope:
+        return Scope(self._backend, self._file.module, self._text, self._library)
 
     def _network(self, state: State) -> Network:
-        if not self._scope or self._scope[0] != state.hole:
-            self._scope = state.hole, Network(self._witness.above(state), below=self._library)
-        return self._scope[1]
+        if not self._last_network or self._last_network[0] != state.hole:
+            self._last_network = state.hole, Network(self._scope.above(state), below=self._library)
+        return self._last_network[1]
 
-    def _needs(self, network: Network, state: State, used: Sequence[str]) -> Needs:
+    def _features(self, network: Network, state: State, used: Sequence[str]) -> GoalFeatures:
         seeds = network.named([self._full_names.get(name := each.lstrip("← "), name) for each in used])
-        return Needs.of(network, self._witness.goal(state), state.hole.declaration, seeds)
+        return GoalFeatures.of(network, self._scope.goal(state), state.hole.declaration, seeds)
 
 
 def _premise(found: Shortlist, at: int) -> Premise:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wayfinder.proofnet import shelf
+from wayfinder.proofnet import packed
 from wayfinder.proofnet.anchors import (
     HYPOTHESIS,
     LEFT,
@@ -22,58 +22,58 @@ from wayfinder.proofnet.anchors import (
 from wayfinder.proofnet.lists import look_up
 from wayfinder.proofnet.navigate import bank_scores, seed_scores
 from wayfinder.proofnet.network import Network
-from wayfinder.runtime.premises.needs import Needs, Wanted
-from wayfinder.runtime.premises.survey import Survey
+from wayfinder.runtime.premises.candidates import Candidates
+from wayfinder.runtime.premises.features import AnchorList, GoalFeatures
 
 Signals = dict[str, np.ndarray]
 FITS = ("exact", "apply", "mp", "mpr", "symm", "rw", "rw_back")
 SIDES = {"left": LEFT, "right": RIGHT, "hypothesis": HYPOTHESIS}
 
 
-def first_signals(network: Network, needs: Needs, found: Survey) -> Signals:
+def first_signals(network: Network, features: GoalFeatures, found: Candidates) -> Signals:
     """Those that need no word with Lean."""
     entities, alike = found.candidates, found.likeness
     flags = network.column("flags", entities)
     top = alike.overall.max(initial=1e-6)
     of_goal = {
-        "goal_named": needs.stem is not None,
-        "goal_equation": needs.equation,
-        "goal_hypotheses": np.log1p(min(needs.hypotheses, 6)),
-        "goal_size": np.log1p(min(len(needs.constants.keys), 30)),
+        "goal_named": features.stem is not None,
+        "goal_equation": features.equation,
+        "goal_hypotheses": np.log1p(min(features.hypotheses, 6)),
+        "goal_size": np.log1p(min(len(features.constants.keys), 30)),
         "goal_likeness": top,
         "goal_links": np.log1p(found.links.cited.sum()),
-        "goal_seeded": len(needs.seeds) > 0,
-        "goal_as_named": _share(needs.words, NAME, VOCABULARY),  # it falls as the proof leaves the statement behind
+        "goal_seeded": len(features.seeds) > 0,
+        "goal_as_named": _share(features.words, NAME, VOCABULARY),  # it falls as the proof leaves the statement behind
     }
     return {
         "like_statement": alike.statement[entities],
         "like_name": alike.name[entities],
         "like_best": alike.overall[entities] / top,
         "covered": alike.covered[entities],
-        "definition": flags & shelf.DEFINITION > 0,
-        "equation": flags & shelf.EQUATION > 0,
-        "simp": flags & shelf.SIMP > 0,
+        "definition": flags & packed.DEFINITION > 0,
+        "equation": flags & packed.EQUATION > 0,
+        "simp": flags & packed.SIMP > 0,
         "hypotheses": np.log1p(network.column("hypotheses", entities), dtype=np.float32),
-        "bank": bank_scores(network, entities, needs.directions),
-        "seed": seed_scores(network, entities, needs.seeds) if len(needs.seeds) else np.zeros(len(entities)),
-        **_anchors(network, needs, found, "constants"),
-        **_anchors(network, needs, found, "pairs"),
-        **_words(network, needs, entities),
+        "bank": bank_scores(network, entities, features.directions),
+        "seed": seed_scores(network, entities, features.seeds) if len(features.seeds) else np.zeros(len(entities)),
+        **_anchors(network, features, found, "constants"),
+        **_anchors(network, features, found, "pairs"),
+        **_words(network, features, entities),
         **_votes(network, found),
-        **_nearness(network, needs, found),
+        **_nearness(network, features, found),
         **{name: np.full(len(entities), value, np.float32) for name, value in of_goal.items()},
     }
 
 
-def _share(wanted: Wanted, among: int, having: int) -> float:
+def _share(wanted: AnchorList, among: int, having: int) -> float:
     weights = wanted.idf * (wanted.places & among > 0)
     return weights[wanted.places & having > 0].sum() / (weights.sum() + 0.5)
 
 
-def _anchors(network: Network, needs: Needs, found: Survey, kind: str) -> Signals:
+def _anchors(network: Network, features: GoalFeatures, found: Candidates, kind: str) -> Signals:
     entities = found.candidates
     rows, keys, places = network.entries(kind, entities)
-    wanted, idf = getattr(needs, kind), network.idf(kind, keys)
+    wanted, idf = getattr(features, kind), network.idf(kind, keys)
     there = wanted.places_of(keys)
 
     def total(weights: np.ndarray) -> np.ndarray:
@@ -107,11 +107,11 @@ def _anchors(network: Network, needs: Needs, found: Survey, kind: str) -> Signal
     return signals
 
 
-def _words(network: Network, needs: Needs, entities: np.ndarray) -> Signals:
+def _words(network: Network, features: GoalFeatures, entities: np.ndarray) -> Signals:
     rows, keys, places = network.entries("words", entities)
-    there, idf = needs.words.places_of(keys), network.idf("words", keys)
+    there, idf = features.words.places_of(keys), network.idf("words", keys)
     named = idf * (places & NAME > 0)
-    size, whole = len(entities), needs.words.idf[needs.words.places & NAME > 0].sum() + 0.5
+    size, whole = len(entities), features.words.idf[features.words.places & NAME > 0].sum() + 0.5
     mass, in_name = np.bincount(rows, named, size) + 0.5, np.bincount(rows, named * (there & NAME > 0), size)
     spaces = places & NAMESPACE > 0
     return {
@@ -122,7 +122,7 @@ def _words(network: Network, needs: Needs, entities: np.ndarray) -> Signals:
         "words_size": np.log1p(np.bincount(rows, places & NAME, size)),
         "namespace_shared": np.minimum(np.bincount(rows, spaces & (there & NAMESPACE > 0), size), 2),
         "namespace_foreign": np.minimum(np.bincount(rows, spaces & (there == 0), size), 2),
-        "namesake": network.column("stems", entities) == needs.stem,
+        "namesake": network.column("stems", entities) == features.stem,
     }
 
 
@@ -132,7 +132,7 @@ def _tally(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndar
     return look_up(distinct, np.bincount(slots, weights, len(distinct)), wanted)
 
 
-def _votes(network: Network, found: Survey) -> Signals:
+def _votes(network: Network, found: Candidates) -> Signals:
     """What the proofs of the goal's neighbours used."""
     entities, alike, links = found.candidates, found.likeness, found.links
     slots, size = np.searchsorted(entities, links.targets), len(entities)
@@ -168,10 +168,10 @@ def _tally_of_voters(sources: np.ndarray, weights: np.ndarray) -> float:
     return weights[np.unique(sources, return_index=True)[1]].sum()
 
 
-def _nearness(network: Network, needs: Needs, found: Survey) -> Signals:
+def _nearness(network: Network, features: GoalFeatures, found: Candidates) -> Signals:
     entities = found.candidates
     keys, in_file = network.column("keys", entities), entities >= network.base
-    there = needs.constants.places_of(keys)
+    there = features.constants.places_of(keys)
     signals = {
         "in_file": in_file,
         "nearness": np.where(in_file, 1 / np.sqrt(network.size - entities), 0),
@@ -187,16 +187,20 @@ def _nearness(network: Network, needs: Needs, found: Survey) -> Signals:
         "lemmas_about_in_file": np.log1p(network.own_count("constants", keys)),
     }
     library = network.below or network
-    shelves, favoured = library.shelf_of(entities), library.shelf_of(found.links.targets[found.links.cited])
-    signals["module_cited"] = np.sqrt(_tally(favoured, np.ones(len(favoured)), shelves) / (len(favoured) + 1))
+    packed_modules, favoured = library.module_of(entities), library.module_of(found.links.targets[found.links.cited])
+    signals["module_cited"] = np.sqrt(_tally(favoured, np.ones(len(favoured)), packed_modules) / (len(favoured) + 1))
     signals["module_alike"] = np.log1p(
-        _tally(library.shelf_of(found.neighbours), np.ones(len(found.neighbours)), shelves)
+        _tally(library.module_of(found.neighbours), np.ones(len(found.neighbours)), packed_modules)
     )
     return signals
 
 
 def second_signals(
-    network: Network, needs: Needs, entities: np.ndarray, logits: np.ndarray, fits: Sequence[Mapping[str, Any]]
+    network: Network,
+    features: GoalFeatures,
+    entities: np.ndarray,
+    logits: np.ndarray,
+    fits: Sequence[Mapping[str, Any]],
 ) -> Signals:
     """For a shortlist in falling order of `logits`: how Lean says that each unifies, and what the best open up."""
     signals = {f"fits_{how}": np.array([how in fit["fits"] for fit in fits]) for how in FITS}
@@ -209,10 +213,10 @@ def second_signals(
     fitting = signals["fits_occurs"] | signals["fits_apply"] | signals["fits_mpr"]
     signals["any_exact"] = np.full(len(entities), signals["fits_exact"].any())
     signals["fitting_above"] = np.log1p(np.cumsum(fitting) - fitting)
-    definition = network.column("flags", entities) & shelf.DEFINITION > 0
+    definition = network.column("flags", entities) & packed.DEFINITION > 0
     for kind in ("constants", "pairs"):
         rows, keys, places = network.entries(kind, entities)
-        there, idf = getattr(needs, kind).places_of(keys) > 0, network.idf(kind, keys)
+        there, idf = getattr(features, kind).places_of(keys) > 0, network.idf(kind, keys)
         # A lemma's left side may turn up once another, which fits now, has been used.
         offered = (chance * np.where(fitting | definition, 1, 0.3))[rows] * (places & (RIGHT | HYPOTHESIS) > 0)
         reached = np.where(there, 1, np.minimum(2 * np.sqrt(np.maximum(_tally(keys, offered, keys) - offered, 0)), 1))

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lake import NO_NETWORK
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.project.lake import NO_NETWORK
+from wayfinder.runtime.syntax.source import Source
 
 
 def repository_root(folder: Path) -> Path | None:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from wayfinder.records import Problem, Result, Status
-from wayfinder.runtime.backends.base import Hole, Message, Position
-from wayfinder.runtime.run.results import Attempt
+from wayfinder.runtime.lean.backend import Hole, Message, Position
+from wayfinder.runtime.run.results import HoleStatus
 from wayfinder.runtime.run.work import SKIP_COMMENT, FileWork
 
 OUT_OF_BUDGET = "the run's time ran out {}; --budget raises it"
@@ -17,7 +17,7 @@ def results(work: FileWork) -> list[Result]:
 
 
 def result(work: FileWork, hole: Hole) -> Result:
-    attempt = work.attempts.get(hole, Attempt())
+    attempt = work.attempts.get(hole, HoleStatus())
     seconds = round(work.spent.get(hole, 0.0), 3)
     base = Result(work.target.name, *hole.start, *hole.end, "open", hole.declaration, hole.goal, seconds=seconds)
     if skipped := work.skipped(hole):
@@ -53,7 +53,7 @@ def notes(work: FileWork) -> list[Problem]:
     return [Problem(work.target.name, note) for note in found]
 
 
-def _why_open(work: FileWork, hole: Hole, attempt: Attempt) -> str:
+def _why_open(work: FileWork, hole: Hole, attempt: HoleStatus) -> str:
     if hole in work.failed:
         return work.failed[hole]
     if attempt.proof or attempt.wants(work.target.settings.timeout):

@@ -11,15 +11,15 @@ from typing import Any
 import wayfinder
 from wayfinder.cache import digest, recall, remember
 from wayfinder.folders import SHIPPED_MODEL, SHIPPED_NETWORK
-from wayfinder.runtime.backends.base import Elaboration, Hole, Message, Position
-from wayfinder.runtime.project import find_module
-from wayfinder.runtime.source import Lines
-from wayfinder.runtime.toolchain import LeanFile
+from wayfinder.runtime.lean.backend import Elaboration, Hole, Message, Position
+from wayfinder.runtime.project.files import find_module
+from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.syntax.source import Lines
 from wayfinder.settings import Settings
 
 
 @dataclass(frozen=True)
-class Outline:
+class LoadedFile:
     """A file as Lean found it."""
 
     elaboration: Elaboration
@@ -28,7 +28,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class HoleStatus:
     """Where the search for one hole stands. The proof is a candidate: it is verified in every run."""
 
     allowed: float = 0.0  # the longest search that it was given
@@ -42,7 +42,7 @@ class Attempt:
         return not (self.proof or self.false or self.exhausted) and self.allowed < seconds
 
 
-class Memory:
+class ResultCache:
     """The cache's entry for one file. A hole's result lasts while the text down to its declaration's end does."""
 
     def __init__(self, file: LeanFile, text: str, settings: Settings) -> None:
@@ -54,18 +54,18 @@ class Memory:
         self._key = digest(_code_digest(), _model_digest(settings.model), search, machine, setup, str(file.path))
         self._entry = None if settings.no_cache else recall("results", self._key)
 
-    def outline(self) -> Outline | None:
+    def outline(self) -> LoadedFile | None:
         if not (entry := self._entry) or entry["text"] != digest(self._text):
             return None
         if entry["imports"] != imports_digest(self._file, entry["elaboration"]["imports"]):
             return None
-        return Outline(_elaboration(entry["elaboration"]), entry["seconds"], entry["imports"])
+        return LoadedFile(_elaboration(entry["elaboration"]), entry["seconds"], entry["imports"])
 
-    def attempts(self, outline: Outline) -> dict[Hole, Attempt]:
+    def attempts(self, outline: LoadedFile) -> dict[Hole, HoleStatus]:
         stored = self._entry["attempts"] if self._entry and self._entry["imports"] == outline.imports else {}
-        return {hole: Attempt(**stored[key]) for hole, key in self._keys(outline) if key in stored}
+        return {hole: HoleStatus(**stored[key]) for hole, key in self._keys(outline) if key in stored}
 
-    def save(self, outline: Outline, attempts: Mapping[Hole, Attempt], reload: bool) -> None:
+    def save(self, outline: LoadedFile, attempts: Mapping[Hole, HoleStatus], reload: bool) -> None:
         """With `reload`, the next run takes the attempts, but asks Lean about the file again."""
         if outline.imports is None:
             return
@@ -84,7 +84,7 @@ class Memory:
         }
         remember("results", self._key, entry)
 
-    def _keys(self, outline: Outline) -> Iterator[tuple[Hole, str]]:
+    def _keys(self, outline: LoadedFile) -> Iterator[tuple[Hole, str]]:
         lines, above, read = Lines(self._text), hashlib.sha256(), 0
         for hole in outline.elaboration.holes:
             end = max(read, lines.offset(hole.command[1]))

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import cache_folder
-from wayfinder.manifest import check_bundle
+from wayfinder.model.manifest import check_bundle
 from wayfinder.records import Change, Problem, Report, Result
-from wayfinder.runtime import edit
-from wayfinder.runtime.jobs import LaneClosed, open_lanes
-from wayfinder.runtime.run import desk as jobs
 from wayfinder.runtime.run import outcome
-from wayfinder.runtime.run.across import Across
-from wayfinder.runtime.run.desk import Desk
-from wayfinder.runtime.run.rounds import Clock, Progress, run_rounds
+from wayfinder.runtime.run import session as jobs
+from wayfinder.runtime.run.executors import ExecutorClosed, open_executors
+from wayfinder.runtime.run.imports import EditedImports
+from wayfinder.runtime.run.scheduler import Budget, Progress, run_rounds
+from wayfinder.runtime.run.session import Session
 from wayfinder.runtime.run.targets import Place, Target
 from wayfinder.runtime.run.work import FileWork
+from wayfinder.runtime.verify import writer as edit
 from wayfinder.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,25 +31,25 @@ Review = Callable[[Result], bool]  # whether to write this proof
 
 
 class Runner:
-    """Keeps its desks, and the Lean at each, from one run to the next. One run at a time."""
+    """Keeps its sessions, and the Lean at each, from one run to the next. One run at a time."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._desks: list[Desk] = []
+        self._sessions: list[Session] = []
 
     @property
-    def desks(self) -> list[Desk]:
+    def sessions(self) -> list[Session]:
         # Only another process can be stopped in the middle of whatever it is doing when a budget runs out.
         own = self._settings.budget is None
-        self._desks = self._desks or [
-            Desk(lane) for lane in open_lanes(self._settings.jobs, own, self._settings.cluster)
+        self._sessions = self._sessions or [
+            Session(executor) for executor in open_executors(self._settings.jobs, own, self._settings.cluster)
         ]
-        return self._desks
+        return self._sessions
 
     def close(self) -> None:
-        desks, self._desks = self._desks, []
-        for desk in desks:
-            desk.close()
+        sessions, self._sessions = self._sessions, []
+        for session in sessions:
+            session.close()
 
     def run(
         self,
@@ -62,61 +62,61 @@ class Runner:
         started: float | None = None,
     ) -> Report:
         """`problems` join the report. `started` is when the run began by `time.monotonic`, if that was earlier."""
-        clock = Clock(self._settings.budget, started or time.monotonic())
+        budget = Budget(self._settings.budget, started or time.monotonic())
         works = [FileWork(target, conditional=review is not None) for target in targets]
         ours = [work for work in works if not work.target.excluded and work.target.scan.may_have_holes]
         _check_models(ours)
-        with self._until(clock):
-            run_rounds(ours, self.desks if ours else [], clock, progress)
+        with self._until(budget):
+            run_rounds(ours, self.sessions if ours else [], budget, progress)
         if review:
-            clock = Clock(None, clock.started)
-            with self._until(clock):
+            budget = Budget(None, budget.started)
+            with self._until(budget):
                 for work in ours:
                     self._review(work, review)
 
-        across = Across(ours)
-        if across.is_needed and clock.left() > 0:
-            with self._until(clock), tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
-                across.settle(self.desks[0], Path(scratch))
+        imports = EditedImports(ours)
+        if imports.is_needed and budget.left() > 0:
+            with self._until(budget), tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
+                imports.settle(self.sessions[0], Path(scratch))
         files = [work for work in works if not work.target.goal_folder]
-        written = _write(files, across) if write else set()
+        written = _write(files, imports) if write else set()
 
         changes = [_change(work, work in written) for work in files if work.verdict.writable.proofs]
-        return _report(works, clock, changes, problems)
+        return _report(works, budget, changes, problems)
 
     def run_apart(self, target: Target, places: Iterable[Place]) -> Iterator[Report]:
         """A report on each place, whose proof is verified with every other hole open. The file is loaded once."""
         work = None
         for place in places:
-            work, clock = FileWork(replace(target, places=frozenset([place])), after=work), Clock(None)
+            work, budget = FileWork(replace(target, places=frozenset([place])), after=work), Budget(None)
             if not target.excluded:
                 _check_models([work])
-                with self._until(clock):
-                    run_rounds([work], self.desks, clock, lambda done, total: None)
-            yield _report([work], clock)
+                with self._until(budget):
+                    run_rounds([work], self.sessions, budget, lambda done, total: None)
+            yield _report([work], budget)
 
     def premises(self, goal: Target, limit: int) -> "list[Premise]":
         work = FileWork(goal)
-        work.open(self.desks[0])
+        work.open(self.sessions[0])
         assert work.task
-        return self.desks[0].run(work.task, jobs.premises, limit)
+        return self.sessions[0].run(work.task, jobs.premises, limit)
 
     @contextmanager
-    def _until(self, clock: Clock) -> Iterator[None]:
+    def _until(self, budget: Budget) -> Iterator[None]:
         """Stops all work when the budget runs out, or the block is interrupted."""
-        alarm = threading.Timer(min(clock.left(), threading.TIMEOUT_MAX), self.close)
+        alarm = threading.Timer(min(budget.left(), threading.TIMEOUT_MAX), self.close)
         alarm.daemon = True
-        if clock.budget:
+        if budget.budget:
             alarm.start()
         try:
-            with suppress(LaneClosed):
+            with suppress(ExecutorClosed):
                 yield
         except BaseException:
             self.close()
             raise
         finally:
             alarm.cancel()
-            if clock.left() <= 0:
+            if budget.left() <= 0:
                 self.close()
             if alarm.is_alive():
                 alarm.join()
@@ -131,20 +131,20 @@ class Runner:
                 else:
                     work.declined.add(hole)
             try:
-                work.verify(self.desks[0])
+                work.verify(self.sessions[0])
             except WayfinderError as error:
                 work.give_up(str(error))
 
 
 def _report(
-    works: Sequence[FileWork], clock: Clock, changes: Sequence[Change] = (), problems: Sequence[Problem] = ()
+    works: Sequence[FileWork], budget: Budget, changes: Sequence[Change] = (), problems: Sequence[Problem] = ()
 ) -> Report:
     return Report(
         holes=tuple(result for work in works for result in outcome.results(work)),
         changes=tuple(changes),
         errors=(*problems, *(problem for work in works for problem in outcome.errors(work))),
         notes=tuple(note for work in works for note in outcome.notes(work)),
-        seconds=time.monotonic() - clock.started,
+        seconds=time.monotonic() - budget.started,
     )
 
 
@@ -155,7 +155,7 @@ def _check_models(works: Sequence[FileWork]) -> None:
             check_bundle(bundle)
 
 
-def _write(works: Sequence[FileWork], across: Across) -> set[FileWork]:
+def _write(works: Sequence[FileWork], imports: EditedImports) -> set[FileWork]:
     """A proof that needs another file's proofs is written after them, and is conditional again if they are not."""
     written: set[FileWork] = set()
 
@@ -168,10 +168,10 @@ def _write(works: Sequence[FileWork], across: Across) -> set[FileWork]:
             work.error = str(error)
 
     for work in works:
-        if work not in across.gains:
+        if work not in imports.gains:
             write(work)
     whole = set(written)
-    for work, (needed, alone) in across.gains.items():
+    for work, (needed, alone) in imports.gains.items():
         if not (gained := needed <= whole):
             work.verdict = alone
         write(work)

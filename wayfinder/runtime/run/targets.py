@@ -13,10 +13,10 @@ from wayfinder.cache import digest
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import cache_folder
 from wayfinder.records import Problem
-from wayfinder.runtime.project import lake_root
+from wayfinder.runtime.project.files import lake_root
 from wayfinder.runtime.run.changed import Revision, open_revision, repository_root
-from wayfinder.runtime.scan import Scan
-from wayfinder.runtime.source import Source
+from wayfinder.runtime.syntax.scan import Scan
+from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import SETTINGS_FILE, Settings, find_settings, load_settings
 
 MAX_HOLES = 20_000  # in one file

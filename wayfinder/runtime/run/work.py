@@ -5,16 +5,16 @@ from collections import defaultdict
 from dataclasses import replace
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.backends.base import Elaboration, Hole, Position
-from wayfinder.runtime.jobs import JobLost
-from wayfinder.runtime.project import lean_file
-from wayfinder.runtime.run import desk as jobs
+from wayfinder.runtime.lean.backend import Elaboration, Hole, Position
+from wayfinder.runtime.project.files import lean_file
+from wayfinder.runtime.run import session as jobs
 from wayfinder.runtime.run.changed import Difference
-from wayfinder.runtime.run.desk import Desk, Task
-from wayfinder.runtime.run.results import Attempt, Memory, Outline
+from wayfinder.runtime.run.executors import JobLost
+from wayfinder.runtime.run.results import HoleStatus, LoadedFile, ResultCache
+from wayfinder.runtime.run.session import Session, Task
 from wayfinder.runtime.run.targets import Target
-from wayfinder.runtime.source import Lines
-from wayfinder.runtime.verify import no_verdict
+from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.verify.verifier import no_verdict
 
 REFUSALS = 4  # proofs of one hole that the second stage may refuse before the hole is given up
 SHORTEST_SEARCH = 0.05
@@ -30,9 +30,9 @@ class FileWork:
         self.conditional = conditional or target.settings.allow_conditional  # whether such proofs are written
         self.task: Task | None = None
         self._opened = (after.task, after.outline) if after else (None, None)
-        self.outline: Outline | None = None
+        self.outline: LoadedFile | None = None
         self.holes: list[Hole] = []  # those asked for
-        self.attempts: dict[Hole, Attempt] = {}
+        self.attempts: dict[Hole, HoleStatus] = {}
         self.spent: dict[Hole, float] = defaultdict(float)
         self.failed: dict[Hole, str] = {}  # holes that a fault kept from being searched
         self.hampered: set[Hole] = set()  # holes that failed while some imports were not yet indexed
@@ -41,24 +41,24 @@ class FileWork:
         self.error: str | None = None
         self.notes: list[str] = []
         self._rejected: dict[Hole, tuple[str, ...]] = defaultdict(tuple)
-        self._memory: Memory | None = None
+        self._cache: ResultCache | None = None
         self._difference = Difference(target.source.text, target.earlier) if target.earlier else None
 
-    def open(self, desk: Desk) -> None:
+    def open(self, session: Session) -> None:
         """Finds the holes: from the cache if it has this very file, and else by loading it."""
         target, text = self.target, self.target.source.text
         task, outline = self._opened
         if not task:
-            file = desk.call(lean_file, target.source.path, target.settings, target.goal_folder, text)
+            file = session.call(lean_file, target.source.path, target.settings, target.goal_folder, text)
             task = Task(file, text, target.settings, os.urandom(8).hex())
-        self.task, memory = task, Memory(task.file, text, target.settings)
-        outline = outline or memory.outline() or desk.run(task, jobs.load)
+        self.task, memory = task, ResultCache(task.file, text, target.settings)
+        outline = outline or memory.outline() or session.run(task, jobs.load)
         if target.goal_folder:
             _require_statement(outline.elaboration, text)
         _require_lean(outline.elaboration)
         self.attempts = memory.attempts(outline)
         self.holes = [hole for hole in outline.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
-        self.outline, self._memory = outline, memory
+        self.outline, self._cache = outline, memory
 
     def is_asked_for(self, start: Position, command: tuple[Position, Position]) -> bool:
         target = self.target
@@ -75,17 +75,17 @@ class FileWork:
         """The holes that a search of this length might close."""
         seconds = min(seconds, self.target.settings.timeout)
         ours = (hole for hole in self.holes if not self.skipped(hole) and hole not in self.failed)
-        return [hole for hole in ours if self.attempts.get(hole, Attempt()).wants(seconds)]
+        return [hole for hole in ours if self.attempts.get(hole, HoleStatus()).wants(seconds)]
 
     def candidates(self) -> dict[Hole, str]:
         found = ((hole, self.attempts[hole].proof) for hole in self.holes if hole in self.attempts)
         return {hole: proof for hole, proof in found if proof and not self.skipped(hole)}
 
-    def search(self, desk: Desk, hole: Hole, seconds: float) -> None:
+    def search(self, session: Session, hole: Hole, seconds: float) -> None:
         """A search that follows a refusal gets only what is left of the time."""
         assert self.task
         seconds = min(seconds, self.target.settings.timeout)
-        if not self.attempts.get(hole, Attempt()).wants(seconds):  # A budget can leave less than it has had already.
+        if not self.attempts.get(hole, HoleStatus()).wants(seconds):  # A budget can leave less than it has had already.
             return
         left = min(seconds, self.target.settings.timeout - self.spent[hole]) if self._rejected[hole] else seconds
         if self._rejected[hole] and left < SHORTEST_SEARCH:
@@ -93,7 +93,7 @@ class FileWork:
             return
         proved = [other.start for other, names in self.verdict.rests_on.items() if not names]
         try:
-            finding, unindexed = desk.run(self.task, jobs.search, hole, left, self._rejected[hole], proved)
+            finding, unindexed = session.run(self.task, jobs.search, hole, left, self._rejected[hole], proved)
         except WayfinderError as error:
             self.failed[hole] = error.cause
             if not isinstance(error, JobLost):
@@ -106,19 +106,21 @@ class FileWork:
         reason = finding.reason
         if self._rejected[hole] and not finding.proof and not finding.false:
             reason = f"{self.attempts[hole].reason}; then {reason}"
-        self.attempts[hole] = Attempt(seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark)
+        self.attempts[hole] = HoleStatus(
+            seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark
+        )
 
-    def verify(self, desk: Desk) -> list[Hole]:
+    def verify(self, session: Session) -> list[Hole]:
         """Verifies the candidates, unless the verdict covers just these. Returns the holes whose proofs it refused."""
         assert self.task and self.outline
         if (candidates := self.candidates()) == self.verdict.proofs:
             return []
-        self.verdict = desk.run(self.task, jobs.verify, self.outline.elaboration, candidates, self.conditional)
+        self.verdict = session.run(self.task, jobs.verify, self.outline.elaboration, candidates, self.conditional)
         for hole, why in self.verdict.refused.items():
             self._rejected[hole] += (candidates[hole],)
             reason = f"the proof found, `{candidates[hole]}`, fails in the file: {why}"
             allowed = self.attempts[hole].allowed if len(self._rejected[hole]) >= REFUSALS else 0.0
-            self.attempts[hole] = Attempt(allowed, reason=reason)
+            self.attempts[hole] = HoleStatus(allowed, reason=reason)
         return list(self.verdict.refused)
 
     def give_up(self, error: str) -> None:
@@ -126,9 +128,9 @@ class FileWork:
         self.error, self.verdict = error, no_verdict(self.target.source.text)
 
     def save(self) -> None:
-        if self._memory and self.outline:
+        if self._cache and self.outline:
             lasting = {hole: attempt for hole, attempt in self.attempts.copy().items() if hole not in self.hampered}
-            self._memory.save(self.outline, lasting, reload=bool(self.error))
+            self._cache.save(self.outline, lasting, reload=bool(self.error))
 
 
 def _require_lean(elaboration: Elaboration) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wayfinder.runtime.backends.base import Backend
+from wayfinder.runtime.lean.backend import Backend
 
 
 class Clock:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from wayfinder.runtime.backends.base import Hole
+from wayfinder.runtime.lean.backend import Hole
 from wayfinder.runtime.search.proof import is_simple
 from wayfinder.runtime.search.syntax import blank_comments, hang, indentation, outside_brackets
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from wayfinder.banks import tactic_name
 from wayfinder.folders import SHIPPED
-from wayfinder.runtime.dense import Stage, load_stages
-from wayfinder.runtime.guide import Reading, load_guide
+from wayfinder.model.banks import tactic_name
+from wayfinder.runtime.inference.dense import Stage, load_stages
+from wayfinder.runtime.inference.guide import Reading, load_guide
+from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search import signals
-from wayfinder.runtime.search.move import Move
 from wayfinder.runtime.search.order import FixedOrder
 from wayfinder.runtime.search.signals import Signals
 from wayfinder.runtime.search.tree import Edge, Node

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from wayfinder.banks import tactic_name
-from wayfinder.runtime.backends.base import Backend, Outcome, State
+from wayfinder.model.banks import tactic_name
+from wayfinder.runtime.lean.backend import Backend, Outcome, State
+from wayfinder.runtime.moves.closers import glance
+from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.names import nameless
 from wayfinder.runtime.search.clock import Clock
-from wayfinder.runtime.search.closers import glance
-from wayfinder.runtime.search.move import Move
-from wayfinder.runtime.search.names import nameless
 from wayfinder.runtime.search.order import KINDS
 from wayfinder.runtime.search.supply import ANALOGY, BASICS, PREMISES, REFUTE, Supply
 from wayfinder.runtime.search.tree import Edge, Node, select, update
@@ -34,7 +34,7 @@ class Policy(Protocol):
 
 
 @dataclass(frozen=True)
-class Attempt:
+class TriedMove:
     node: Node
     move: Move
     outcome: Outcome
@@ -54,7 +54,7 @@ class Search:
         self._fresh: list[Edge] = []  # made before there was a policy to weigh them
         self._doubted: set[Node] = set()
         self._effects: dict[tuple[str, ...], Edge] = {}  # the first edge between goals like these, names aside
-        self.attempts: list[Attempt] = []
+        self.attempts: list[TriedMove] = []
         self.root = Node(state)
         self.nodes = {_key(state): self.root}
         for move in glance(state.goals[0]):
@@ -104,7 +104,7 @@ class Search:
                 self._weigh(edge)
         started = self._clock.spent
         found = self._offer(node, self._supply.moves(node, stage))
-        self.attempts.append(Attempt(node, stage, Outcome(self._clock.spent - started), found=found))
+        self.attempts.append(TriedMove(node, stage, Outcome(self._clock.spent - started), found=found))
 
     def _offer(self, node: Node, moves: Iterable[Move], share: float = 1.0) -> tuple[str, ...]:
         assert self._policy
@@ -125,7 +125,7 @@ class Search:
         edge = (
             self._grow(node, move, outcome) if not (outcome.error or outcome.warned) and self.usable(outcome) else None
         )
-        self.attempts.append(Attempt(node, move, outcome, edge))
+        self.attempts.append(TriedMove(node, move, outcome, edge))
         if outcome.timed_out:
             node.timed_out.add(tactic_name(move.tactic))
             if outcome.seconds < seconds + 1:  # else Lean died or had to be killed

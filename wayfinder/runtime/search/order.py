@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wayfinder.banks import tactic_name
-from wayfinder.runtime.search.move import Move
+from wayfinder.model.banks import tactic_name
+from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.tree import Edge, Node
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.syntax import hang, outside_brackets
 from wayfinder.runtime.search.tree import Node
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, Outcome, Position, State
+from wayfinder.runtime.lean.backend import Backend, Elaboration, Hole, Outcome, Position, State
+from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.search.clock import Clock
 from wayfinder.runtime.search.layout import lay_out
 from wayfinder.runtime.search.loop import Policy, Search
@@ -14,7 +15,6 @@ from wayfinder.runtime.search.proof import Proof, is_simple
 from wayfinder.runtime.search.shorten import shorten
 from wayfinder.runtime.search.supply import Library, Supply
 from wayfinder.runtime.search.syntax import hang
-from wayfinder.runtime.toolchain import LeanFile
 from wayfinder.settings import Settings
 
 TIDYING = 1.5  # seconds at most for shortening a proof

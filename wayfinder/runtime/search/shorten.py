@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from wayfinder.runtime.backends.base import Outcome, State
-from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.lean.backend import Outcome, State
+from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.syntax import NAME, outside_brackets, split_outside_brackets
 from wayfinder.runtime.search.tree import Node

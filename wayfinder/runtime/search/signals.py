@@ -4,13 +4,13 @@ import math
 import re
 from typing import TYPE_CHECKING
 
-from wayfinder.banks import FAMILIES, SIGNS, family_of, tactic_name
-from wayfinder.runtime.search.move import Move
+from wayfinder.model.banks import FAMILIES, SIGNS, family_of, tactic_name
+from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.order import fixed_promise
 from wayfinder.runtime.search.tree import Node
 
 if TYPE_CHECKING:
-    from wayfinder.runtime.guide import Reading
+    from wayfinder.runtime.inference.guide import Reading
 
 Signals = dict[str, float]  # one that is left out is zero
 

@@ -5,16 +5,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from wayfinder.runtime.backends.base import Backend, Elaboration, Hole, State
-from wayfinder.runtime.project import find_module
-from wayfinder.runtime.search import closers, lemmas, recursion
-from wayfinder.runtime.search.analogy import MODELS, Analogies, Analogue, Neighbours
-from wayfinder.runtime.search.move import Move
-from wayfinder.runtime.search.names import Names
-from wayfinder.runtime.search.sources import theorems_of
-from wayfinder.runtime.search.structure import structural
+from wayfinder.runtime.lean.backend import Backend, Elaboration, Hole, State
+from wayfinder.runtime.moves import closers, recursion
+from wayfinder.runtime.moves import premises as lemmas
+from wayfinder.runtime.moves.analogy import MODELS, Analogies, Analogue, Neighbours
+from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.names import Names
+from wayfinder.runtime.moves.structure import structural
+from wayfinder.runtime.moves.theorems import theorems_of
+from wayfinder.runtime.project.files import find_module
+from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.search.tree import Node
-from wayfinder.runtime.toolchain import LeanFile
 from wayfinder.settings import Settings
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import re
 
-from wayfinder.goaltext import CLOSING, OPENING
+from wayfinder.model.goaltext import CLOSING, OPENING
 
 _PART = r"(?:[^\W\dλΠΣ][\w'!?]*)"
 NAME = re.compile(rf"(?<![\w'])(?<!\w[!?]){_PART}(?:\.{_PART})*")

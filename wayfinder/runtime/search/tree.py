@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from wayfinder.runtime.backends.base import Outcome, State
-from wayfinder.runtime.search.move import Move
+from wayfinder.runtime.lean.backend import Outcome, State
+from wayfinder.runtime.moves.move import Move
 
 if TYPE_CHECKING:
-    from wayfinder.runtime.guide import Reading
+    from wayfinder.runtime.inference.guide import Reading
     from wayfinder.runtime.premises.selector import Premise
 
 _ARRIVALS = itertools.count()  # breaks ties between moves of equal worth in a repeatable way

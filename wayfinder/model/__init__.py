@@ -1,0 +1,1 @@
+"""What training and the runtime share: tokens, banks, ternary packing and the manifest."""

@@ -1,0 +1,1 @@
+"""Runs the trained models: the ONNX bundle, and the small rankers."""

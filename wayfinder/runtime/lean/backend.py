@@ -1,0 +1,149 @@
+"""What search and verification know of Lean: one interface, whichever program stands behind it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+
+class Position(NamedTuple):
+    line: int  # from 1
+    column: int  # from 0, in code points
+
+
+@dataclass(frozen=True)
+class Hole:
+    """One `sorry` or `admit` in the source. One span is one hole, however many goals reach it."""
+
+    start: Position
+    end: Position
+    kind: Literal["tactic", "term"]
+    declaration: str | None  # as the user would write it; None in an `example`
+    command: tuple[Position, Position]  # the span of the command that holds it
+    goal: str  # all its goals, as Lean prints them
+    skipped: str | None = None  # why it is not ours to fill: data, in a statement, a metavariable in its goal
+    alone: bool = False  # no other goal is known to wait behind it
+    withheld: tuple[str, ...] = ()  # section variables that its states lack: a use would change the declaration's type
+
+
+@dataclass(frozen=True)
+class Local:
+    name: str  # ends in ✝, perhaps with a superscript, when it is inaccessible
+    type: str
+    is_proof: bool
+    head: str | None = None  # the inductive type or other constant at the head of its type, if known
+    constructors: int | None = None  # how many that type has, if it is known to be inductive
+    recursive: bool = False
+    is_instance: bool = False
+    value: str | None = None
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A goal as text. The other fields are extras, and empty where a backend cannot give them."""
+
+    text: str  # without its `case` line
+    locals: tuple[Local, ...]
+    target: str
+    head: str | None = None  # the constant at the head of the target, or "∀"
+    definitions: tuple[str, ...] = ()  # what could be unfolded, as written at the hole, the most recently defined first
+    own: tuple[str, ...] = ()  # those of them that are not Lean's own
+    known_to_simp: tuple[str, ...] = ()  # those of them that `simp` unfolds unasked
+    calls: tuple[str, ...] = ()  # those of them that are recursive
+    recursed: tuple[str, ...] = ()  # the locals that the project's own recurse on, once for each call
+    hidden: tuple[str, ...] = ()  # what stands behind them and behind the project's instances
+    predicates: tuple[str, ...] = ()  # the project's inductive predicates in the goal
+    monad: tuple[str, ...] = ()  # what unfolds the `do` blocks of the goal and of the project's definitions in it
+    binders: tuple[str, ...] = ()  # names for the variables and hypotheses that the target starts with
+    case: str | None = None
+
+
+class PathStep(NamedTuple):
+    tactic: str
+    branch: int | None  # which of the goals that it left is followed; None for all, when they share a metavariable
+
+
+@dataclass(frozen=True)
+class State:
+    """A place in the search: a hole, one of its goals, and the tactics since. That is enough to replay it."""
+
+    hole: Hole
+    root: int  # which of the hole's goals
+    path: tuple[PathStep, ...]
+    goals: tuple[Goal, ...] = field(compare=False)  # several only when they share a metavariable
+
+    def after(self, tactic: str, goals: Sequence[Goal], coupled: bool) -> tuple["State", ...]:
+        """The states that remain to be closed when `tactic` leaves `goals`."""
+        if coupled:
+            return (State(self.hole, self.root, (*self.path, PathStep(tactic, None)), tuple(goals)),)
+        return tuple(
+            State(self.hole, self.root, (*self.path, PathStep(tactic, branch)), (goal,))
+            for branch, goal in enumerate(goals)
+        )
+
+
+@dataclass(frozen=True)
+class Reliance:
+    """What a proof rests on besides Lean's three standard axioms."""
+
+    holes: frozenset[Position] = frozenset()  # holes of this file that are still open, by their starts
+    # Axioms, declarations that failed, and imported declarations that hold a `sorry`, by name.
+    # The axioms of `native_decide` and `bv_decide` are all called "native".
+    names: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a tactic did. With no error and no states it closed the goal, and passed the first stage of checking."""
+
+    seconds: float
+    states: tuple[State, ...] = ()
+    error: str | None = None
+    error_at: int | None = None  # extra: the character of the tactic that the error points at
+    timed_out: bool = False  # also when Lean died, or had to be killed
+    reliance: Reliance = field(default_factory=Reliance)  # extra: what the term that it built rests on
+    warned: bool = False  # the tactic drew a warning of its own
+    used: tuple[str, ...] = ()  # extra: the theorems in the term that it built
+
+
+@dataclass(frozen=True)
+class Message:
+    start: Position
+    text: str
+
+
+@dataclass(frozen=True)
+class Elaboration:
+    """What Lean made of a text."""
+
+    holes: tuple[Hole, ...]  # in source order
+    errors: tuple[Message, ...]
+    warnings: tuple[Message, ...]
+    types: Mapping[str, str]  # for each declaration that the user wrote, a digest of its type
+    imports: tuple[str, ...] = ()  # extra: every module that it imports, directly or not
+    reliance: Mapping[Position, Reliance] = field(default_factory=dict)  # for each fill that was reached, by its start
+
+
+class Backend(Protocol):
+    """One Lean file. A backend replaces its own process when that dies, and loses one attempt."""
+
+    reloading: float  # seconds spent so far on loading the file again after a death, which no hole is charged for
+
+    def load(self, text: str) -> Elaboration:
+        """Elaborates `text` (line ends are LF), whose holes the other calls then speak of."""
+
+    def states(self, hole: Hole) -> tuple[State, ...]:
+        """The hole's goals, one state each; none if an error keeps Lean from reaching it."""
+
+    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False) -> Outcome:
+        """Runs a tactic, or a sequence laid out from column 0. With `finishing`, leaving goals is an error."""
+
+    def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:
+        """Those of these sample tactics that parse at the hole."""
+
+    def ask(self, state: State, question: str, seconds: float = ..., **arguments: Any) -> Any | None:
+        """An extra that only the worker has (see `lean/Questions.lean`); None from any other, or if it failed."""
+
+    def check(self, text: str, fills: Sequence[tuple[Position, Position]]) -> Elaboration:
+        """Elaborates an edited text afresh, and says what the proof in each span rests on. The loaded text stays."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,123 @@
+"""The final check without the worker: plain `lean` elaborates the text, and is asked for types and axioms."""
+
+import hashlib
+import json
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.lean.backend import Elaboration, Message, Position, Reliance
+from wayfinder.runtime.lean.plain import tether
+from wayfinder.runtime.lean.plain.holes import unexamined
+from wayfinder.runtime.lean.plain.reliance import PRINT_AXIOMS, Questions, axioms_in, is_plain, trace
+from wayfinder.runtime.lean.plain.rewrite import PlainMessage, Rewrite, by_line
+from wayfinder.runtime.lean.process import Process, ProcessDied
+from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.source import Lines
+
+PRINT_TYPE = "set_option pp.all true in set_option pp.maxSteps 1000000 in #check @"
+
+
+def check(
+    file: LeanFile, text: str, fills: Sequence[tuple[Position, Position]], megabytes: int, seconds: float
+) -> Elaboration:
+    """Only declarations with a hole or a fill have their types given: no other's can change unless theirs does."""
+    outline, lines = Outline(text), Lines(text)
+    spans = [(lines.offset(start), lines.offset(end)) for start, end in fills]
+    commands = {span: command for span in [*outline.holes, *spans] if (command := outline.command_at(span[0]))}
+    filled = {commands[span] for span in spans if span in commands}
+    # Nothing depends on the type of an `example`, so one with no fill needs no twin.
+    asked = {
+        each: Questions(outline, each) for each in set(commands.values()) if each in filled or each.keyword != "example"
+    }
+    for command, questions in asked.items():
+        if questions.name and command.keyword != "example":
+            questions.ask(f"{PRINT_TYPE}_root_.{questions.name}")
+        if questions.name and command in filled:
+            questions.ask(f"{PRINT_AXIOMS}_root_.{questions.name}")
+    copy = Rewrite(text, {splice for each in asked.values() for splice in (*each.splices, each.splice)})
+    messages = elaborate(file, copy.text, megabytes, seconds)
+    answers = by_line(messages)
+
+    def reported(severity: str) -> tuple[Message, ...]:
+        places = ((copy.origin(said.at), said.text) for said in messages if said.severity == severity)
+        return tuple(Message(lines.position(offset), text) for offset, text in places if offset is not None)
+
+    errors = reported("error")
+    if errors and lines.offset(errors[0].start) < outline.header_end:
+        raise WayfinderError(
+            f"{file.path}: its imports cannot be loaded: {errors[0].text}",
+            "Build them with `lake build`, or, outside a Lake project, put them on LEAN_PATH.",
+        )
+    types = {
+        questions.name: _digest(answer)
+        for questions in asked.values()
+        if questions.name and (answer := questions.answer(f"{PRINT_TYPE}_root_.{questions.name}", copy, answers))
+    }
+    clean = {
+        command
+        for command in filled
+        if is_plain(outline, command)
+        and axioms_in(asked[command].answer(f"{PRINT_AXIOMS}_root_.{asked[command].name}", copy, answers)) == set()
+    }
+    reliance = {span: Reliance() for span in spans if commands.get(span) in clean}
+    if doubtful := [span for span in spans if span in commands and span not in reliance]:
+        reliance |= trace(outline, doubtful, lambda marked: elaborate(file, marked, megabytes, seconds))
+    return Elaboration(
+        holes=tuple(unexamined(outline, lines, span) for span in outline.holes),
+        errors=errors,
+        warnings=reported("warning"),
+        types=types,
+        reliance={lines.position(start): found for (start, _), found in reliance.items()},
+    )
+
+
+def elaborate(file: LeanFile, text: str, megabytes: int, seconds: float) -> list[PlainMessage]:
+    """All that `lean` says of a text that stands in for the file."""
+    with tempfile.TemporaryDirectory() as scratch:
+        (source := Path(scratch, "source")).write_bytes(text.encode(errors="replace"))
+        # The path is for `include_str`. Some of our questions are guesses, so their errors must not use up a limit.
+        options = ["--json", "-Dweak.maxErrors=0", *_setup(file, Path(scratch)), "--stdin", file.path]
+        command = [sys.executable, "-I", "-S", tether.__file__, source, file.toolchain.program("lean"), *options]
+        environment = file.toolchain.environment(file.search_path)
+        lean = Process([str(part) for part in command], file.root, environment, megabytes)
+        deadline, messages = time.monotonic() + seconds, []
+        try:
+            while True:
+                if (line := lean.receive(deadline)).startswith(b"{"):
+                    said = json.loads(line.decode(errors="replace"))
+                    messages.append(PlainMessage(Position(**said["pos"]), said["severity"], said["data"]))
+        except ProcessDied as death:
+            # Lean ends with status 1 after errors in the text, but also when it gives up, and then it says why.
+            gave_up = re.search("INTERNAL PANIC|out of memory|uncaught exception", str(death))
+            if gave_up or death.status != any(said.severity == "error" for said in messages):
+                raise WayfinderError(f"{file.path}: {death}") from None
+            return messages
+        finally:
+            lean.kill()
+
+
+def _setup(file: LeanFile, scratch: Path) -> list[str | Path]:
+    """Older Lakes describe a file's set-up in a form that `lean` does not take as it is."""
+    if "paths" in file.setup:
+        paths, options = file.setup["paths"], file.setup.get("setupOptions", {})
+        return [
+            *(f"-D{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in options.items()),
+            *(f"--load-dynlib={path}" for path in paths.get("loadDynlibPaths", ())),
+            *(f"--plugin={path}" for path in paths.get("pluginPaths", ())),
+        ]
+    if not file.setup:
+        return []
+    (path := scratch / "setup.json").write_text(json.dumps(dict(file.setup)), encoding="utf-8")
+    return ["--setup", path]
+
+
+def _digest(printed_type: str) -> str:
+    if "sorryAx" in printed_type:  # Each `sorry` is labelled with its position, which an edit above it moves.
+        printed_type = re.sub(r"\d", "", printed_type)
+    return hashlib.sha256("".join(printed_type.split()).encode()).hexdigest()[:16]

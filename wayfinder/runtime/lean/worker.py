@@ -1,0 +1,184 @@
+"""The backend that runs our own Lean program. `lean/Worker.lean` defines the protocol."""
+
+import itertools
+import json
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.lean.backend import Elaboration, Goal, Hole, Local, Message, Outcome, Position, Reliance, State
+from wayfinder.runtime.lean.process import Process, ProcessDied
+from wayfinder.runtime.lean.programs import build
+from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.settings import Settings
+
+REPLY = b"wayfinder-1 "
+GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the worker is killed
+LOAD_LIMIT = 3600.0
+QUESTION_LIMIT = 30.0
+NAME_LISTS = ("definitions", "own", "known_to_simp", "calls", "recursed", "hidden", "predicates", "monad", "binders")
+
+
+class Worker:
+    def __init__(self, file: LeanFile, settings: Settings) -> None:
+        self._file = file
+        self._settings = settings
+        self._program = build(file.toolchain, "Worker")
+        self._process: Process | None = None
+        self._text = ""
+        self._loaded = False
+        self._load_seconds = 0.0
+        self._holes: dict[Hole, int] = {}
+        self._entered: Hole | None = None
+        self._roots: tuple[State, ...] = ()
+        self._handles: dict[State, int] = {}
+        self.reloading = 0.0
+
+    def load(self, text: str) -> Elaboration:
+        self._text, self._loaded, self._entered = text, False, None
+        elaboration = self._load()
+        self._holes = {hole: index for index, hole in enumerate(elaboration.holes)}
+        return elaboration
+
+    def states(self, hole: Hole) -> tuple[State, ...]:
+        if not self._loaded:
+            self._load()
+            self.reloading += self._load_seconds
+        if self._entered != hole:
+            try:
+                goals = self._request(QUESTION_LIMIT, op="enter", hole=self._holes[hole])
+            except ProcessDied as death:
+                raise WayfinderError(f"{self._file.path}:{hole.start.line}: {death}") from None
+            self._entered = hole
+            self._roots = tuple(State(hole, root, (), (_goal(goal),)) for root, goal in enumerate(goals))
+            self._handles = {state: state.root for state in self._roots}
+        return self._roots
+
+    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False) -> Outcome:
+        reply, elapsed = self._at(state, seconds, op="run", tactic=tactic, finishing=finishing)
+        if "error" in reply:
+            at = len(tactic.encode()[:byte].decode(errors="ignore")) if (byte := reply.get("byte")) else None
+            return Outcome(elapsed, error=reply["error"], error_at=at, timed_out=reply.get("timed_out", False))
+        value = reply["value"]
+        states = state.after(tactic, [_goal(goal) for goal in value["goals"]], value["coupled"])
+        self._handles.update(zip(states, value["states"], strict=True))
+        reliance = _reliance(value["reliance"])
+        return Outcome(elapsed, states, reliance=reliance, warned=value["warned"], used=tuple(value["used"]))
+
+    def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:
+        return frozenset(self.ask(self.states(hole)[0], "parses", tactics=list(tactics)) or ())
+
+    def ask(self, state: State, question: str, seconds: float = QUESTION_LIMIT, **arguments: Any) -> Any | None:
+        return self._at(state, seconds, op="ask", question=question, arguments=arguments)[0].get("value")
+
+    def check(self, text: str, fills: Sequence[tuple[Position, Position]]) -> Elaboration:
+        # No proof took longer than the search for it; the rest is slack for a busy machine.
+        limit = 60 + 4 * (self._load_seconds or LOAD_LIMIT) + 2 * self._settings.timeout * len(fills)
+        return self._elaborate(limit, op="check", text=text, fills=fills)
+
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+        self._process, self._loaded, self._entered = None, False, None
+
+    def _load(self) -> Elaboration:
+        started = time.monotonic()
+        elaboration = self._elaborate(LOAD_LIMIT, op="load", text=self._text)
+        self._loaded, self._load_seconds = True, time.monotonic() - started
+        return elaboration
+
+    def _elaborate(self, limit: float, **request: Any) -> Elaboration:
+        file = self._file
+        if not self._process:
+            environment = file.toolchain.environment(file.search_path)
+            self._process = Process([self._program], file.root, environment, self._settings.memory)
+        try:
+            reply = self._request(
+                limit, path=str(file.path), module=file.module, setup=dict(file.setup) or None, **request
+            )
+        except ProcessDied as death:
+            raise WayfinderError(f"{file.path}: {death}") from None
+        if "other_imports" in reply:
+            self.close()
+            return self._elaborate(limit, **request)
+        if "import_errors" in reply:
+            self.close()
+            raise WayfinderError(
+                f"{file.path}: its imports cannot be loaded: {reply['import_errors'][0][1]}",
+                "Build them with `lake build`, or, outside a Lake project, put them on LEAN_PATH.",
+            )
+        return _elaboration(reply)
+
+    def _handle(self, state: State) -> int | None:
+        """The worker's number for a state. One that it has lost is reached again by replaying its tactics."""
+        current = self.states(state.hole)[state.root]
+        if state not in self._handles:
+            for tactic, branch in state.path:
+                reached = self.run(current, tactic, QUESTION_LIMIT).states
+                if len(reached) <= (branch or 0):
+                    return None
+                current = reached[branch or 0]
+        return self._handles.get(state)
+
+    def _at(self, state: State, seconds: float, **request: Any) -> tuple[dict[str, Any], float]:
+        if (handle := self._handle(state)) is None:
+            return {"error": "its state could not be reached again"}, 0.0
+        started = time.monotonic()
+        try:
+            reply = self._request(seconds + GRACE, state=handle, milliseconds=max(1, round(seconds * 1000)), **request)
+        except ProcessDied as death:
+            reply = {"error": str(death), "timed_out": True}
+        return reply, time.monotonic() - started
+
+    def _request(self, limit: float, **request: Any) -> Any:
+        assert self._process
+        deadline = time.monotonic() + limit
+        try:
+            self._process.send(json.dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n")
+            while not (line := self._process.receive(deadline)).startswith(REPLY):
+                pass
+        except BaseException:  # After an interrupt too: the reply that is still to come would be taken for the next.
+            self.close()
+            raise
+        reply = json.loads(line[len(REPLY) :])
+        if "fault" in reply:
+            raise WayfinderError(f"{self._file.path}: {reply['fault']}")
+        return reply
+
+
+def _goal(reply: dict[str, Any]) -> Goal:
+    locals_ = tuple(Local(**local) for local in reply["locals"])
+    lines = [
+        f"{' '.join(local.name for local in group)} : {type_}{f' := {value}' if value else ''}"
+        for (type_, value), group in itertools.groupby(locals_, lambda local: (local.type, local.value))
+    ]
+    return Goal(
+        text="\n".join([*lines, f"⊢ {reply['target']}"]),
+        locals=locals_,
+        target=" ".join(reply["target"].split()),
+        head=reply["head"],
+        case=reply["case"],
+        **{name: tuple(reply[name]) for name in NAME_LISTS},
+    )
+
+
+def _reliance(reply: dict[str, Any]) -> Reliance:
+    return Reliance(frozenset(Position(*place) for place in reply["holes"]), frozenset(reply["names"]))
+
+
+def _hole(reply: dict[str, Any]) -> Hole:
+    start, end, first, last = (Position(*place) for place in reply["span"] + reply["command"])
+    plain = {name: reply[name] for name in ("kind", "declaration", "goal", "skipped", "alone")}
+    return Hole(start, end, command=(first, last), withheld=tuple(reply["withheld"]), **plain)
+
+
+def _elaboration(reply: dict[str, Any]) -> Elaboration:
+    return Elaboration(
+        holes=tuple(map(_hole, reply["holes"])),
+        errors=tuple(Message(Position(*start), text) for start, text in reply["errors"]),
+        warnings=tuple(Message(Position(*start), text) for start, text in reply["warnings"]),
+        types=reply["types"],
+        imports=tuple(reply["imports"]),
+        reliance={Position(*start): _reliance(found) for start, found in reply["reliance"]},
+    )

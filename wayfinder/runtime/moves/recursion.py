@@ -1,0 +1,36 @@
+"""Inductions that follow the recursion of the project's own functions and predicates, as a program's proofs do."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from wayfinder.runtime.lean.backend import Goal
+from wayfinder.runtime.moves.closers import programs
+from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.names import Names
+from wayfinder.runtime.moves.structure import induction_on
+
+MOST = 3  # inductions on one goal
+
+
+def following(goal: Goal, names: Names, available: Collection[str]) -> Iterator[Move]:
+    """Each induction alone, and with one tactic that unfolds the definitions in all its cases."""
+    unfolded = next(iter(programs(goal)), goal.own[:5])
+    for rank, tactic in enumerate(inductions(goal, names)):
+        yield Move("recursion", tactic, rank=rank)
+        yield Move("recursion simp", f"{tactic} <;> simp_all", unfolded, rank=rank)
+        if "grind" in available:
+            yield Move(
+                "recursion grind", f"{tactic} <;> grind", goal.own[:5] + goal.predicates, finishing=True, rank=rank
+            )
+
+
+def inductions(goal: Goal, names: Names) -> list[str]:
+    """On a derivation, on the variable that most calls take apart, and by a function's own principle."""
+    predicates = {name.rpartition(".")[2] for name in goal.predicates}
+    facts = [fact for fact in names.facts if fact.recursive and (fact.head or "").rpartition(".")[2] in predicates]
+    variables = [names.by_printed.get(name) for name, _ in Counter(goal.recursed).most_common(2)]
+    return [
+        *(f"induction {fact.name}" for fact in facts[:2]),
+        *(induction_on(local, goal, names) for name in variables for local in names.locals if local.name == name),
+        *(f"fun_induction {function}" for function in reversed(goal.calls) if function in goal.own),
+    ][:MOST]

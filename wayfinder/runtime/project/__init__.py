@@ -1,0 +1,1 @@
+"""A file's project: its toolchain, elan, Lake and git."""

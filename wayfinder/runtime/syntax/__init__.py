@@ -1,0 +1,1 @@
+"""Reads and edits Lean text without Lean."""

@@ -1,0 +1,170 @@
+"""Divides a Lean text into commands and finds the words that may be holes, with no parser.
+
+This is a guess, which Lean corrects: see `backends.plain.holes` and `backends.plain.reliance`.
+"""
+
+import bisect
+import re
+from dataclasses import dataclass, replace
+
+from wayfinder.runtime.syntax.scan import NOT_CODE, comment_end
+
+NAME = r"(?:«[^»]*»|[^\W\d][\w'!?]*)(?:\.(?:«[^»]*»|[^\W\d][\w'!?]*))*"
+WORD_END = r"(?![\w'!?.])"
+HOLE = re.compile(rf"(?:(?<![\w'.`«])|(?<=\]'))(?:sorry|admit){WORD_END}")
+OPENING, CLOSING = "([{⟨⦃", ")]}⟩⦄"
+
+THEOREMS = ("theorem", "lemma")
+DECLARATIONS = (*THEOREMS, "def", "abbrev", "instance", "example", "opaque", "axiom", "irreducible_def")
+TYPES = ("structure", "class", "inductive")
+HEADER = ("module", "prelude", "import")
+QUOTING = ("macro", "macro_rules", "elab", "elab_rules", "syntax", "notation", "notation3", "infix", "infixl", "infixr")
+NEVER_NESTED = (*DECLARATIONS, *TYPES, "namespace", "section", "end", "mutual", "variable", "universe")
+# These also occur inside commands, so they start one only when they are not indented further than the last.
+OTHERS = (
+    *HEADER,
+    *QUOTING,
+    *("open", "export", "set_option", "attribute", "include", "omit", "prefix", "postfix", "alias", "initialize"),
+    *("grind_pattern", "add_decl_doc", "seal", "unseal", "d?simproc(?:_decl)?", "deriving instance", r"#[a-z]\w*!?"),
+)
+MODIFIER = r"(?:private|public|protected|noncomputable|unsafe|partial|nonrec|meta|local|scoped(?:\[ *\])?)\s+"
+SCOPING = r"(?:open|set_option|variable|include|omit|attribute|unseal|#guard_msgs)\b[^\n]*?[ \]\)]in\s+"
+COMMAND = re.compile(
+    rf"^(?P<indent> *)(?:{SCOPING})*(?P<modifiers>(?:@\[ *\]\s*|{MODIFIER})*)"
+    rf"(?P<keyword>{'|'.join(NEVER_NESTED + OTHERS)}){WORD_END}",
+    re.M,
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    """All places are offsets into the text."""
+
+    start: int  # with its doc comment and any `open .. in`
+    end: int
+    keyword: str
+    modifiers: int
+    signature: int  # after the keyword, and an instance's priority
+    name: str | None  # with its namespace
+    body: int  # where a declaration's statement ends
+    block: tuple[int, int]  # the `mutual` block that it is in, or else its own span
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.code, self._docs = _without_comments(text)
+        self._flat = _outside_brackets(self.code)
+        self.commands = self._commands()
+        self._starts = [command.start for command in self.commands]
+        self.header_end = max((command.end for command in self.commands if command.keyword in HEADER), default=0)
+        self.is_module = bool(self.commands) and self.commands[0].keyword == "module"
+        self.holes = [
+            match.span()
+            for match in HOLE.finditer(self.code)
+            if (command := self.command_at(match.start())) and command.keyword not in QUOTING + HEADER
+        ]
+
+    def command_at(self, offset: int) -> Command | None:
+        index = bisect.bisect_right(self._starts, offset)
+        return self.commands[index - 1] if index else None
+
+    def has_disposable_proof(self, command: Command) -> bool:
+        """Whether later commands would elaborate alike with `sorry` in place of this one's body."""
+        body = self.code[command.body : command.end]
+        return (
+            command.keyword in THEOREMS
+            and body.startswith(":=")
+            and not re.match(r":=[\s(]*(rfl|Eq\.refl|\.rfl)", body)  # `dsimp` may use these.
+            and not re.search(r"\bwhere\b|\blet rec\b|\bdecreasing_by\b|\n[^\s|]", body)
+        )
+
+    def _heads(self) -> list[tuple[int, re.Match[str]]]:
+        heads: list[tuple[int, re.Match[str]]] = []
+        indent = 0
+        for match in COMMAND.finditer(self._flat):
+            if match["keyword"] in NEVER_NESTED or len(match["indent"]) <= indent:
+                indent = len(match["indent"])
+                start = match.end("indent")
+                previous = heads[-1][0] if heads else 0
+                before = previous + len(self.code[previous:start].rstrip())
+                if heads and re.search(r"\sin$", self.code[max(0, before - 3) : before]):
+                    start = heads.pop()[0]
+                else:
+                    start = next(
+                        (doc for doc in self._docs[bisect.bisect_left(self._docs, before) :] if doc < start), start
+                    )
+                heads.append((start, match))
+        return heads
+
+    def _commands(self) -> list[Command]:
+        heads = self._heads()
+        commands: list[Command] = []
+        scopes: list[str] = []  # one entry for each part of a name; empty for a section
+        mutual: int | None = None
+        for (start, match), (limit, _) in zip(heads, [*heads[1:], (len(self.text), None)], strict=False):
+            end, keyword = start + len(self.code[start:limit].rstrip()), match["keyword"]
+            priority = re.compile(r"\s*\(\s*priority\s*:=[^)]*\)|\s+(?:inductive|abbrev)\b").match(
+                self.code, match.end()
+            )
+            signature = priority.end() if priority else match.end()
+            named = re.compile(rf"\s+({NAME})").match(self.code, signature, end)
+            parts = re.findall(r"«[^»]*»|[^.]+", named[1]) if named else []
+            name = None
+            if parts and keyword in DECLARATIONS + TYPES and keyword != "example":
+                name = ".".join(parts[1:] if parts[0] == "_root_" else [*filter(None, scopes), *parts])
+            body = self._body(signature, end) if keyword in DECLARATIONS else signature
+            commands.append(Command(start, end, keyword, match.start("modifiers"), signature, name, body, (start, end)))
+            if keyword == "mutual":
+                mutual = len(commands) - 1
+            elif keyword == "end" and mutual is not None:
+                commands[mutual:] = [replace(each, block=(commands[mutual].start, end)) for each in commands[mutual:]]
+                mutual = None
+            elif keyword == "end":
+                del scopes[-max(1, len(parts)) :]
+            elif keyword in ("namespace", "section"):
+                scopes += parts if keyword == "namespace" else [""] * max(1, len(parts))
+        return commands
+
+    def _body(self, start: int, end: int) -> int:
+        """The first `:=`, `where` or alternative that is not part of the statement's own `let` or `match`."""
+        lets, matching = 0, False
+        for token in re.compile(
+            r":=|←|<-|(?<![\w.'])(?:(?:let|have)I?|match|fun(?=\s*\|)|where)\b|\| (?=[^\n]*=>)"
+        ).finditer(self._flat, start, end):
+            if token[0].startswith(("let", "have")):
+                lets += 1
+            elif token[0] in ("match", "fun"):
+                matching = True
+            elif token[0] in ("←", "<-") or (token[0] == ":=" and lets):
+                lets = max(0, lets - 1)
+            elif token[0] != "| " or not matching:
+                return token.start()
+        return end
+
+
+def _without_comments(text: str) -> tuple[str, list[int]]:
+    """The text with comments blanked and literals emptied, every offset kept; and where its doc comments start."""
+    pieces, docs, done = [], [], 0
+    while match := NOT_CODE.search(text, done):
+        start, end = match.start(), comment_end(text, match.end()) if match["block"] else match.end()
+        if text.startswith(("/--", "/-!"), start):
+            docs.append(start)
+        filler = " " if match["block"] or match["line"] else '"'  # A literal can be the end of a command.
+        pieces += [text[done:start], match["name"] or re.sub(".", filler, text[start:end])]
+        done = end
+    return "".join([*pieces, text[done:]]), docs
+
+
+def _outside_brackets(code: str) -> str:
+    """Blanks what is in brackets. A declaration at the margin ends any that a syntax error left open."""
+    pieces, depth, done = [], 0, 0
+    for mark in re.finditer(rf"[{re.escape(OPENING + CLOSING)}]|^(?={'|'.join(DECLARATIONS)})", code, re.M):
+        if mark[0] and mark[0] in OPENING:
+            if (depth := depth + 1) == 1:
+                pieces.append(code[done : mark.end()])
+                done = mark.end()
+        elif depth and (depth := depth - 1 if mark[0] else 0) == 0:
+            pieces.append(" " * (mark.start() - done - 1) + (" " if mark[0] else "\n") * (mark.start() > done))
+            done = mark.start()
+    return "".join([*pieces, code[done:]])

@@ -1,0 +1,1 @@
+"""Checks edits in the whole file, and writes those that pass."""
