@@ -97,6 +97,10 @@ class Prover:
         rows = [guide.read(goal if "⊢" in goal else f"⊢ {goal}").embedding for goal in _listed(goals)]
         return np.array(rows, np.float32).reshape(len(rows), guide.layout.retrieval_dim)
 
+    def cancel(self) -> None:
+        """From another thread, ends the call under way. Its unfinished holes stay open, and it writes nothing."""
+        self._runner.cancel()
+
     def close(self) -> None:
         """Ends its processes. A later call starts new ones."""
         with self._turn:

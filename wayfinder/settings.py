@@ -7,14 +7,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 from wayfinder.errors import WayfinderError
 
 SETTINGS_FILE = "wayfinder.toml"
-CHOICES = {"backend": ("worker", "server", "pantograph"), "without": ("model", "network", "spread", "analogy")}
+CHOICES = {
+    "backend": ("worker", "server", "pantograph"),
+    "without": ("model", "network", "spread", "analogy", "lemmas"),
+}
 MAXIMA = {"timeout": 86_400, "budget": 604_800, "jobs": 1024, "memory": 2**24}
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a string", Path: "a path"}
+
+
+class Exclusion(NamedTuple):
+    folder: Path  # that the pattern starts from
+    pattern: str
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Settings:
     backend: str | None = None  # None is the worker, or the server where the worker does not compile
     model: Path | None = None  # None is the shipped bundle
     without: frozenset[str] = frozenset()
-    exclude: tuple[str, ...] = ()
+    exclude: tuple[Exclusion, ...] = ()
     tactics: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()
     changed: str | None = None  # a git revision
@@ -45,24 +53,38 @@ class Settings:
     summary: Path | None = None
 
 
-def find_settings(folder: Path) -> Path | None:
-    """The nearest `wayfinder.toml`, in `folder` or above it."""
-    return next((file for above in (folder, *folder.parents) if (file := above / SETTINGS_FILE).is_file()), None)
+def find_settings(folder: Path) -> list[Path]:
+    """The files that hold in `folder`, the outermost first. A repository that has one takes none from above."""
+    files: list[Path] = []
+    for above in (folder, *folder.parents):
+        files[:0] = [file for file in [above / SETTINGS_FILE] if file.is_file()]
+        if files and (above / ".git").exists():
+            break
+    return files
 
 
 def load_settings(folder: Path, options: Mapping[str, Any] | None = None) -> Settings:
-    """The settings for the files in `folder`: `options` over the project's file, over the defaults."""
-    values = {}
-    if file := find_settings(folder.resolve()):
-        try:
-            values = _parse(tomllib.loads(file.read_text(encoding="utf-8-sig")), file.parent)
-        except UnicodeError as error:
-            raise WayfinderError(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from error
-        except (ValueError, RecursionError, WayfinderError) as error:
-            raise WayfinderError(f"{file}: {error}") from error
-        if "cluster" in values:
-            raise WayfinderError(f"{file}: a project cannot name a cluster, since goals go there.", "Pass --cluster.")
-    return Settings(**{**values, **_parse(options or {}, Path.cwd())})
+    """The settings for the files in `folder`: `options` over the nearer files over the further. Exclusions add up."""
+    files = find_settings(folder.resolve())
+    given = _parse(options or {}, Path.cwd())
+    start = files[-1].parent if files else Path.cwd().resolve()
+    given["exclude"] = tuple(Exclusion(start, pattern) for _, pattern in given.get("exclude", ()))
+    layers = [*map(_read, files), given]
+    values = {name: value for layer in layers for name, value in layer.items()}
+    values["exclude"] = tuple(each for layer in layers for each in layer.get("exclude", ()))
+    return Settings(**values)
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        values = _parse(tomllib.loads(file.read_text(encoding="utf-8-sig")), file.parent)
+    except UnicodeError as error:
+        raise WayfinderError(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from error
+    except (ValueError, RecursionError, WayfinderError) as error:
+        raise WayfinderError(f"{file}: {error}") from error
+    if "cluster" in values:
+        raise WayfinderError(f"{file}: a project cannot name a cluster, since goals go there.", "Pass --cluster.")
+    return values
 
 
 def _parse(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -81,6 +103,8 @@ def _parse(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 def _convert(name: str, kind: Any, value: Any, folder: Path) -> Any:
     if isinstance(kind, UnionType):
         kind = next(option for option in get_args(kind) if option is not NoneType)
+    if kind is Exclusion:
+        return Exclusion(folder, _convert(name, str, value, folder))
     if collection := get_origin(kind):
         items = value if isinstance(value, list | tuple | set | frozenset) else [value]
         return collection(_convert(name, get_args(kind)[0], item, folder) for item in items)

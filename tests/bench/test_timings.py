@@ -24,7 +24,9 @@ def test_a_crash_is_not_timed(tmp_path):
 
 
 def test_every_command_and_api_call_is_in_the_table():
-    methods = {f"Prover.{name}" for name in vars(Prover) if not name.startswith("_") and name != "close"}
+    methods = {
+        f"Prover.{name}" for name in vars(Prover) if not name.startswith("_") and name not in ("close", "cancel")
+    }
     assert {*COMMANDS, *methods} <= {call.split()[0] for call in CALLS}
 
 

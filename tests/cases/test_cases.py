@@ -37,6 +37,7 @@ def test_case(toolchain, write, name, ending, errors):
     for hole in reversed(written.holes):
         if hole.status == "proved":
             line = lines[hole.line - 1]
-            lines[hole.line - 1] = line[: hole.column] + hole.proof.replace("\n", ending) + line[hole.end_column :]
+            before = line[: hole.column].rstrip(" ") if hole.proof.startswith("\n") else line[: hole.column]
+            lines[hole.line - 1] = before + hole.proof.replace("\n", ending) + line[hole.end_column :]
     assert path.read_bytes().decode() == ending.join(lines)
     assert lean_errors(path) == errors

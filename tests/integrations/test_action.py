@@ -25,8 +25,8 @@ theorem pair (n : Nat) : n ≤ n ∧ 0 + n = n := ⟨sorry, sorry⟩ -- ``` @som
 theorem pinned (n : Nat) : n ≤ n + 1 := sorry
 theorem wrong : 1 = 2 := sorry
 """
-# A later module that stops building when `pinned` is proved.
-ROOT = "import P.Holes\n/-- info: 'pinned' depends on axioms: [sorryAx] -/\n#guard_msgs in\n#print axioms pinned\n"
+# A later module that stops building when `pinned` is proved. It reads the source, so only a real build shows that.
+ROOT = 'import P.Holes\n#guard ((include_str "P/Holes.lean").splitOn "n + 1 := sorry").length = 2\n'
 
 
 @pytest.fixture

@@ -46,6 +46,7 @@ def test_only_the_holes_change(toolchain, write, chance, effort):
             assert [hole.status for hole in report.holes] == ["proved"] * (len(pieces) - 1), report
             rest = path.read_bytes()
             for piece, hole in zip(pieces, report.holes, strict=False):
+                piece = piece.rstrip(b" ") if hole.proof.startswith("\n") else piece
                 proofs = [hole.proof.replace("\n", ending).encode() for ending in ("\n", "\r\n")]
                 rest = next(rest.removeprefix(piece + proof) for proof in proofs if rest.startswith(piece + proof))
             assert rest == pieces[-1]

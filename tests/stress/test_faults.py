@@ -75,7 +75,7 @@ class Project:
         assert sorted(path.name for path in self.folder.glob("[!.]*")) == sorted(FILES)
         for name, before in FILES.items():
             if (text := (self.folder / name).read_text(encoding="utf-8")) != before:
-                assert re.fullmatch(".+".join(map(re.escape, before.split("sorry"))), text, re.S)
+                assert re.fullmatch(".+".join(map(re.escape, before.split(" sorry"))), text, re.S)
                 assert subprocess.run(["lean", name], cwd=self.folder, capture_output=True).returncode == 0
 
     def assert_recovers(self):

@@ -19,6 +19,7 @@ from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean import programs
 from wayfinder.runtime.lean.choose import open_backend
 from wayfinder.runtime.project.files import lean_file
+from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.settings import Settings
 
 # The state after `ballast` holds a megabyte that no printed goal shows.
@@ -82,7 +83,7 @@ def test_the_final_check_has_limits_and_says_which_ran_out(loaded):
     backend, (_, hole) = loaded
     greedy = "#eval show IO _ from do let big ← IO.mkRef (Array.replicate 120000000 0); IO.sleep 900000; big.set #[]\n"
     with pytest.raises(WayfinderError, match="memory limit of 700 MB"):
-        backend.check(HOLES + greedy, [])
+        backend.check(EditedText(HOLES + greedy, {}))
     assert closes(backend, hole, "induction n <;> simp [depth, *]")
 
 

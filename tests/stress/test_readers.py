@@ -16,7 +16,7 @@ from wayfinder.model.manifest import FORMAT, read_manifest
 from wayfinder.runtime.lean.plain.goals import read_goal, split_goals
 from wayfinder.runtime.run.targets import find_targets, split_place
 from wayfinder.runtime.syntax.outline import Outline
-from wayfinder.runtime.syntax.scan import Scan
+from wayfinder.runtime.syntax.scan import Scan, imports_in
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import load_settings
 from wayfinder.train.steps import read_steps
@@ -96,7 +96,7 @@ def lean(path):
     scan, outline = Scan(text), Outline(text)
     assert len(scan.code) == len(outline.code) == len(text)
     assert all(text[start:end] in ("sorry", "admit") for start, end in outline.holes)
-    scan.imports()
+    imports_in(text)
     find_targets([path], {})
     blanking.authors_proofs(blanking.blanked(blanking.with_imports(text, ["A"]), 9, random.Random(0)), text)
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from wayfinder.runtime.inference.guide import load_guide
 from wayfinder.runtime.search.learned import predict
+from wayfinder.runtime.search.order import kinds
+from wayfinder.train.kinds import fit_kinds
 from wayfinder.train.moves import read_searches, train_moves
 from wayfinder.train.steps import read_steps
 
@@ -22,6 +24,10 @@ def test_practice_is_recorded_resumed_and_learned_from(wayfinder, write, tmp_pat
     assert {step.source for step in read_steps([tmp_path / "out"])} == {"prover"}
 
     searches = list(read_searches([tmp_path / "out"])) * 25
+    fitted = fit_kinds(searches, kinds())
+    assert fitted["simp"] != kinds()["simp"] and fitted["nlinarith"] == kinds()["nlinarith"]
+    assert fitted["rfl"].chance < kinds()["rfl"].chance  # It closed none of these goals.
+
     chance = train_moves(searches, load_guide(None))["chance"]
     tried = [(search["goals"][each["goal"]], each) for search in searches[:4] for each in search["attempts"]]
     predicted = predict(chance, [goal["signals"] | each["signals"] for goal, each in tried])

@@ -10,7 +10,7 @@ from wayfinder.runtime.inference.dense import Stage
 from wayfinder.runtime.premises.indexer import Folders, read_modules
 from wayfinder.runtime.premises.library import Library
 from wayfinder.runtime.premises.ranker import load_ranker
-from wayfinder.runtime.premises.replay import exercises, imports_of
+from wayfinder.runtime.premises.replay import all_imports, exercises
 from wayfinder.train import ranker
 from wayfinder.train.dense import fit_dense
 
@@ -30,7 +30,7 @@ def test_a_dense_network_learns_calibrated_odds():
 def test_an_exercise_sees_neither_its_own_proof_nor_what_follows(toolchain):
     folders = Folders(toolchain)
     [(_, records)] = read_modules(folders, [MODULE])
-    imports, lines = imports_of(folders, MODULE), {record["name"]: record["line"] for record in records}
+    imports, lines = all_imports(folders, MODULE), {record["name"]: record["line"] for record in records}
     assert MODULE not in imports and "Init.Prelude" in imports
     with closing(Library(folders)) as library:
         posed = list(exercises(library.network(imports), MODULE, records, 5, Random(0)))

@@ -110,6 +110,12 @@ class Inputs:
                 raise WayfinderError(errors[0].message)
         return time.perf_counter() - started
 
+    def edited(self) -> float:
+        """The second call on a text whose last theorem has changed."""
+        proved = (self.folder / "Proved.lean").read_text(encoding="utf-8")
+        texts = [f"{proved}\ntheorem last : {goal} := by sorry\n" for goal in (GOAL.format(n=n) for n in (1, 2))]
+        return [self.api("prove_text", text) for text in texts][-1]
+
     @property
     def goals(self) -> list[str]:
         return [GOAL.format(n=n) for n in range(self.size)]
@@ -139,6 +145,7 @@ CALLS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
     "bench run": ("theorems, a quarter blanked", partial(Inputs.bench, command="run")),
     "Prover.prove": ("trivial holes", lambda at: at.api("prove", "Holes.lean")),
     "Prover.prove_text": ("trivial holes", lambda at: at.api("prove_text", at.holes)),
+    "Prover.prove_text, after an edit": ("theorems above the hole", Inputs.edited),
     "Prover.prove_goal": ("calls", lambda at: at.api("prove_goal", each=True)),
     "Prover.rank_premises": ("calls", lambda at: at.api("rank_premises", each=True)),
     "Prover.embed": ("goals", lambda at: at.api("embed", at.goals)),

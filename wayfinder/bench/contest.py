@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from wayfinder.bench import results, source
-from wayfinder.bench.attempts import Arena
+from wayfinder.bench.attempts import prover_attempts, rival_attempts
 from wayfinder.bench.contestants import Contestant
 from wayfinder.bench.results import Attempt, Blank, Place
 from wayfinder.bench.suite import Suite
 from wayfinder.cache import digest
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.choose import open_backend
-from wayfinder.runtime.run.executors import run_jobs
+from wayfinder.runtime.run.document import Document
+from wayfinder.runtime.run.pool import run_jobs
+from wayfinder.runtime.run.runner import Runner
+from wayfinder.runtime.run.session import Task
+from wayfinder.runtime.run.targets import text_target
 from wayfinder.runtime.syntax.scan import Scan
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings
@@ -96,17 +99,21 @@ def run_file(job: FileJob) -> tuple[list[Blank], list[Attempt]]:
     plain = Source.read(file.path).text
     text = source.with_imports(plain, imports)
     authors = source.authors_proofs(plain, job.suite.original(job.name, file) or "")
-    with closing(open_backend(file, settings)) as backend:
-        arena = Arena(file, text, backend, backend.load(text))
+    target = replace(text_target(job.name, Source(file.path, text.encode()), settings), file=file)
+    with closing(Runner(Settings(jobs=1))) as runner:
+        session, task = runner.sessions[0], Task(file, text, settings, "bench")
         blanks = {}
-        for hole in arena.elaboration.holes:
-            if not hole.skipped:
+        for hole in session.run(task, Document.load).elaboration.holes:
+            if not hole.unfit:
                 line = hole.start.line - len(imports)
                 blanks[hole] = Blank(job.name, line, hole.start.column, hole.declaration, hole.goal, authors.get(line))
         attempts = []
         for contestant in job.contestants:
-            wanted = {hole: blank for hole, blank in blanks.items() if job.wants(blank, contestant)}
-            attempts += (arena.rival if contestant.tactic else arena.prover)(contestant, wanted)
+            if wanted := {hole: blank for hole, blank in blanks.items() if job.wants(blank, contestant)}:
+                if contestant.tactic:
+                    attempts += session.run(task, rival_attempts, contestant, wanted)
+                else:
+                    attempts += prover_attempts(session, target, contestant, wanted)
     return list(blanks.values()), attempts
 
 

@@ -12,12 +12,11 @@ from typing import Any
 from wayfinder.bench import source
 from wayfinder.folders import write_atomically
 from wayfinder.model.banks import tactic_name
-from wayfinder.runtime.lean.choose import open_backend
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.project.files import lean_file
+from wayfinder.runtime.run.document import Document
 from wayfinder.runtime.search import signals
 from wayfinder.runtime.search.loop import Policy, Search
-from wayfinder.runtime.search.searcher import Searcher
 from wayfinder.runtime.search.tree import Edge, Node
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings
@@ -46,12 +45,11 @@ class Practice:
         if (text := source.blanked(original, self.per_file, chance)) == original:
             return 0, 0
         file, searches = lean_file(path, self.settings), []
-        with closing(open_backend(file, self.settings)) as backend:
-            elaboration = backend.load(text)
-            searcher = Searcher(file, text, backend, elaboration, self.settings)
+        with closing(Document(file, self.settings, text)) as document:
+            searcher = document.searcher
             searcher.policy = shaken = _Shaken(searcher.policy, chance)
-            for hole in elaboration.holes:
-                if not hole.skipped and (states := backend.states(hole)):
+            for hole in document.load().elaboration.holes:
+                if not hole.unfit and (states := document.backend.states(hole)):
                     searches.append(searcher.explore(states[0], self.settings.timeout))
         steps = "".join(line for search in searches for line in _steps(module, search))
         write_atomically(Path(f"{stem}.jsonl"), steps.encode())

@@ -18,7 +18,7 @@ from wayfinder.runtime.premises.indexer import Folders, read_modules
 from wayfinder.runtime.premises.library import Library
 from wayfinder.runtime.premises.ranker import FIXED, load_ranker
 from wayfinder.runtime.premises.ranking import SHORTLIST, shortlist
-from wayfinder.runtime.premises.replay import Exercise, Replay, exercises, imports_of
+from wayfinder.runtime.premises.replay import Exercise, Replay, all_imports, exercises
 from wayfinder.runtime.premises.signals import first_signals
 
 CUTS = (16, 32)
@@ -44,7 +44,7 @@ def measure_recall(
         for module, records in read_modules(folders, modules):
             if not any(record.get("cited") for record in records):
                 continue
-            library.index(imports := imports_of(folders, module))
+            library.index(imports := all_imports(folders, module))
             posed = exercises(library.network(imports), module, records, per_module, Random(f"{seed} {module}"))
             with closing(Replay(folders, [module])) as replay:
                 for exercise in posed:

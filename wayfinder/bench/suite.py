@@ -14,7 +14,7 @@ from wayfinder.records import Problem
 from wayfinder.runtime.lean.choose import open_backend
 from wayfinder.runtime.project.files import lean_file
 from wayfinder.runtime.project.toolchain import LeanFile
-from wayfinder.runtime.run.executors import run_jobs
+from wayfinder.runtime.run.pool import run_jobs
 from wayfinder.runtime.run.targets import lean_files
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings
@@ -77,7 +77,7 @@ class Blanking:
             raise WayfinderError(f"Its copy has an error on line {errors[0].start.line}: {errors[0].text[:200]}")
         (self.suite.folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.suite.folder / name, text.encode())
-        return sum(not hole.skipped for hole in elaboration.holes)
+        return sum(not hole.unfit for hole in elaboration.holes)
 
 
 def all_lean_files(paths: Sequence[Path]) -> list[Path]:

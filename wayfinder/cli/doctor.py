@@ -77,7 +77,7 @@ def _cache(facts: Facts) -> str:
 
 def _settings(facts: Facts) -> str:
     load_settings(Path.cwd())
-    return str(find_settings(Path.cwd()) or "the defaults")
+    return ", ".join(map(str, find_settings(Path.cwd()))) or "the defaults"
 
 
 def _lean(facts: Facts) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 import click
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.choose import open_backend
 from wayfinder.runtime.project.files import lean_file
+from wayfinder.runtime.reports.findings import printable
+from wayfinder.runtime.run.document import Document
 from wayfinder.runtime.run.targets import split_place
+from wayfinder.runtime.run.work import UNFIT
 from wayfinder.runtime.search.loop import TriedMove
-from wayfinder.runtime.search.searcher import Searcher
 from wayfinder.runtime.search.tree import Node
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import CHOICES, load_settings
@@ -36,20 +37,21 @@ def command(place: str, attempts: int, **given: Any) -> None:
     text = _text_of(path)
     settings = load_settings(path.parent, {name: value for name, value in given.items() if value not in (None, ())})
     file = lean_file(path.absolute(), settings)
-    with closing(open_backend(file, settings)) as backend:
-        elaboration = backend.load(text)
+    with closing(Document(file, settings, text)) as document:
+        elaboration = document.load().elaboration
         holes = [hole for hole in elaboration.holes if wanted in (hole.start, (hole.start.line, None))]
         if not holes:
             raise WayfinderError(f"There is no hole at {place}.")
-        searcher = Searcher(file, text, backend, elaboration, settings)
+        searcher = document.searcher
+        searcher.quiet = False
         for hole in holes:
             _section(f"{path}:{hole.start.line}:{hole.start.column}", hole.goal.split("\n"))
-            if hole.skipped:
-                _section("Skipped", [hole.skipped])
+            if hole.unfit:
+                _section("Skipped", [UNFIT[hole.unfit]])
                 continue
-            finding = searcher.prove(hole, settings.timeout)
+            finding = document.search(hole, settings.timeout)
             for search in searcher.searches:
-                search.survey()
+                search.rank_premises()
                 _section("The model", list(_reading(search.root)))
                 _section("Premises", list(_premises(search.root)))
                 _section(f"Tried, on {len(search.nodes)} goals", list(_attempts(search.attempts, attempts)))
@@ -69,7 +71,7 @@ def _text_of(path: Path) -> str:
 
 def _section(title: str, lines: list[str]) -> None:
     click.secho(title, bold=True)
-    click.echo("".join(f"  {line}\n" for line in lines or ["nothing"]))
+    click.echo(printable("".join(f"  {line}\n" for line in lines or ["nothing"])))
 
 
 def _reading(node: Node) -> Iterator[str]:

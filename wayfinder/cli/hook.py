@@ -6,7 +6,8 @@ import click
 
 from wayfinder.cli import prove
 from wayfinder.errors import WayfinderError
-from wayfinder.integrations.git import git
+from wayfinder.runtime.project.git import git
+from wayfinder.runtime.reports.findings import printable
 
 QUICK = ("--offline", "--no-write", "--timeout", "2", "--budget", "20")
 
@@ -26,4 +27,4 @@ def command(arguments: tuple[str, ...]) -> None:
     try:
         prove.command.main([*QUICK, *changed, *arguments], "wayfinder hook", standalone_mode=False)
     except WayfinderError as error:
-        click.echo(f"error: {error}", err=True)
+        click.echo(printable(f"error: {error}"), err=True)

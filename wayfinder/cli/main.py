@@ -11,6 +11,7 @@ import click
 
 from wayfinder import __version__
 from wayfinder.errors import WayfinderError
+from wayfinder.runtime.reports.findings import printable
 
 COMMANDS = (
     "prove",
@@ -41,14 +42,14 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except WayfinderError as error:
-            click.echo(f"error: {error}", err=True)
+            click.echo(printable(f"error: {error}"), err=True)
         except MemoryError:
             click.echo("error: There is not enough memory.\nLower --jobs.", err=True)
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly when the reader has gone
                 raise
             place = f"{error.filename}: " if error.filename else ""
-            click.echo(f"error: {place}{error.strerror or error}.", err=True)
+            click.echo(printable(f"error: {place}{error.strerror or error}."), err=True)
         except click.Abort:  # at a question
             click.echo("\nStopped. No file was changed.", err=True)
             ctx.exit(INTERRUPTED)
@@ -68,6 +69,9 @@ def main() -> None:
     """Close the `sorry` holes in Lean 4 projects."""
     for number in (signal.SIGINT, signal.SIGTERM):  # A cancelled CI job cleans up as Ctrl-C does.
         signal.signal(number, signal.default_int_handler)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # It was closed. A pipe to Lean must not be given its number.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115, PTH123
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Lean's symbols are in no other encoding.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

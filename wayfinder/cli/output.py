@@ -39,16 +39,7 @@ def require_writable(settings: Settings) -> None:
 
 
 def show(report: Report, settings: Settings) -> None:
-    if settings.json:
-        # A file's name may hold bytes that are not UTF-8. This writes them as JSON's own escapes.
-        click.echo(json.dumps(report.to_json(), ensure_ascii=False).encode(errors="backslashreplace"))
-    else:
-        _show_text(report, settings)
-    for kind, problems in (("note", report.notes), ("error", report.errors)):
-        _show_problems(kind, problems)
-    if settings.annotations:
-        for line in github.annotations(report):
-            click.echo(line, err=settings.json)
+    """The files come first, so that a reader who closes the pipe does not cost them."""
     if settings.sarif:
         settings.sarif.write_text(json.dumps(sarif(report), indent=1), encoding="utf-8")
     if settings.patch:
@@ -56,6 +47,17 @@ def show(report: Report, settings: Settings) -> None:
     if settings.summary:
         with settings.summary.open("a", encoding="utf-8") as stream:  # A job's steps add to one summary.
             stream.write(github.summary(report))
+    if settings.json:
+        # A file's name may hold bytes that are not UTF-8. This writes them as JSON's own escapes.
+        document = json.dumps(report.to_json(), ensure_ascii=False).encode(errors="backslashreplace")
+        click.echo(document.replace(b"##", rb"#\u0023"))  # The same JSON, but no command to a CI runner.
+    else:
+        _show_text(report, settings)
+    for kind, problems in (("note", report.notes), ("error", report.errors)):
+        _show_problems(kind, problems)
+    if settings.annotations:
+        for line in github.annotations(report):
+            click.echo(line, err=settings.json)
 
 
 def _show_text(report: Report, settings: Settings) -> None:

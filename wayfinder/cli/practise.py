@@ -10,7 +10,7 @@ from wayfinder.bench.suite import all_lean_files
 from wayfinder.cli.progress import ProgressBar
 from wayfinder.errors import WayfinderError
 from wayfinder.model.holdout import is_held_out
-from wayfinder.runtime.run.executors import run_jobs
+from wayfinder.runtime.run.pool import run_jobs
 from wayfinder.runtime.run.targets import home_folder
 from wayfinder.settings import CHOICES, load_settings
 from wayfinder.train.extract import module_name

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Position
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import text_target
 from wayfinder.runtime.syntax.outline import Outline
-from wayfinder.runtime.syntax.source import Lines, Source
+from wayfinder.runtime.syntax.source import Source
+from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.settings import Settings, load_settings
 
 PROTOCOL = 1

@@ -4,15 +4,15 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from wayfinder.errors import WayfinderError
-from wayfinder.integrations.git import git, has_changed
+from wayfinder.runtime.project.git import git, has_changed
 from wayfinder.runtime.reports.findings import describe
-from wayfinder.runtime.run.executors import run_jobs
+from wayfinder.runtime.run.pool import run_jobs
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import text_target
 from wayfinder.runtime.syntax.source import Source
@@ -100,18 +100,17 @@ def _file(checkouts: Path, remote: str, commit: str, lean_version: str, relative
 def _work(job: ListedHoles) -> list[Answer]:
     """SorryDB checks each proof with every other hole still open, so each is searched for and verified that way."""
     name = next(iter(job.locations.values()))["path"]
-    target = text_target(name, Source.read(job.path), load_settings(job.path.parent, job.options))
-    spans = [(tuple(location[field] for field in SPAN), index) for index, location in job.locations.items()]
-    spans.sort(reverse=True)  # From the end, so that no search counts on a hole above it being closed.
-    found = []
+    spans = {index: tuple(location[field] for field in SPAN) for index, location in job.locations.items()}
+    settings, places = load_settings(job.path.parent, job.options), [(span[0], span[1]) for span in spans.values()]
     with closing(Runner(Settings(jobs=1))) as runner:
-        reports = runner.run_apart(target, [(span[0], span[1]) for span, _ in spans])
-        for (span, index), report in zip(spans, reports, strict=True):
-            hole = next((h for h in report.holes if (h.line, h.column, h.end_line, h.end_column) == span), None)
-            if not hole:
-                found.append(Answer(index, None, report.errors[0].message if report.errors else "No hole is there."))
-            elif hole.status == "proved" or (hole.status == "conditional" and job.options.get("allow_conditional")):
-                found.append(Answer(index, hole.proof))
-            else:
-                found.append(Answer(index, None, describe(hole)))
+        report = runner.run([replace(text_target(name, Source.read(job.path), settings, places), apart=True)])
+    holes = {(hole.line, hole.column, hole.end_line, hole.end_column): hole for hole in report.holes}
+    found = []
+    for index, span in spans.items():
+        if not (hole := holes.get(span)):
+            found.append(Answer(index, None, report.errors[0].message if report.errors else "No hole is there."))
+        elif hole.status == "proved" or (hole.status == "conditional" and job.options.get("allow_conditional")):
+            found.append(Answer(index, hole.proof))
+        else:
+            found.append(Answer(index, None, describe(hole)))
     return found

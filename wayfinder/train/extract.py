@@ -17,7 +17,7 @@ from wayfinder.runtime.lean import programs
 from wayfinder.runtime.lean.process import Process, ProcessDied
 from wayfinder.runtime.project.files import LONE_MODULE, lean_file
 from wayfinder.runtime.project.toolchain import LeanFile
-from wayfinder.runtime.run.executors import run_jobs
+from wayfinder.runtime.run.pool import run_jobs
 from wayfinder.runtime.syntax.scan import Scan
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import Settings

@@ -75,15 +75,21 @@ def goal_examples(searches: Iterable[Record]) -> MoveExamples:
     return examples
 
 
+def wins_of(search: Record) -> list[bool]:
+    """For each attempt, whether it starts a proof of its goal, or is a stage that found a move which does."""
+    goals, attempts = search["goals"], search["attempts"]
+    wins = [each["left"] is not None and all(goals[at]["proved"] for at in each["left"]) for each in attempts]
+    return [won or any(wins[at] for at in each["found"]) for each, won in zip(attempts, wins, strict=True)]
+
+
 def move_examples(searches: Iterable[Record]) -> tuple[MoveExamples, MoveExamples]:
     """For the chance, and for the cost. A move is also charged a share of the time that went into what it opened."""
     chance, cost = MoveExamples(), MoveExamples()
     for search in searches:
         goals, attempts = search["goals"], search["attempts"]
-        wins = [each["left"] is not None and all(goals[at]["proved"] for at in each["left"]) for each in attempts]
-        for attempt, won in zip(attempts, wins, strict=True):
+        for attempt, won in zip(attempts, wins_of(search), strict=True):
             row = goals[attempt["goal"]]["signals"] | attempt["signals"]
-            chance.add(row, won or any(wins[at] for at in attempt["found"]))
+            chance.add(row, won)
             opened = [goals[at]["effort"] for at in attempt["left"] or () if at > attempt["goal"]]
             opened += [attempts[at]["seconds"] for at in attempt["found"]]
             cost.add(row, min(1.0, (attempt["seconds"] + OPENED * sum(opened)) / LONGEST))

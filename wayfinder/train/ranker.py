@@ -16,7 +16,7 @@ from wayfinder.runtime.premises.indexer import Folders, core_modules, read_modul
 from wayfinder.runtime.premises.library import Library
 from wayfinder.runtime.premises.ranker import FIXED, SHIPPED_RANKER, Ranker
 from wayfinder.runtime.premises.ranking import shortlist
-from wayfinder.runtime.premises.replay import Exercise, Replay, exercises, imports_of
+from wayfinder.runtime.premises.replay import Exercise, Replay, all_imports, exercises
 from wayfinder.runtime.premises.signals import Signals, first_signals
 from wayfinder.runtime.project.install import pinned_toolchain
 from wayfinder.train.dense import fit_dense
@@ -53,7 +53,7 @@ def lessons(
         for module, records in modules.items():
             if is_held_out(module) or not any(record.get("cited") for record in records):
                 continue
-            network, most = library.network(imports_of(folders, module)), GOALS_PER_MODULE[module.partition(".")[0]]
+            network, most = library.network(all_imports(folders, module)), GOALS_PER_MODULE[module.partition(".")[0]]
             for exercise in exercises(network, module, records, most, random, proofs=random.random() > PROOFLESS):
                 # The search asks mostly about goals that arise on the way, so one of those goes with each statement.
                 parts = replay.parts(exercise)

@@ -68,7 +68,7 @@ def test_tactics_run_in_pantograph_and_pass_the_final_check(launch, toolchain):
 
         proof = "constructor\n            · simp [twice]; omega\n            · exact List.Subset.refl _"
         verdict = Verifier(backend, TEXT, elaboration).verify({long: proof, itself: "by exact itself n"})
-        assert (list(verdict.writable.proofs), list(verdict.refused)) == ([long], [itself])
+        assert (list(verdict.writable.edits), list(verdict.refused)) == ([long], [itself])
 
 
 def test_a_program_that_is_no_pantograph_is_named(launch):

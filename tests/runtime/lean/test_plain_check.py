@@ -8,7 +8,8 @@ from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.plain.check import check
 from wayfinder.runtime.lean.plain.reliance import UNCHECKED
 from wayfinder.runtime.project.toolchain import LeanFile
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.syntax.edits import EditedText
+from wayfinder.runtime.syntax.spans import Lines, Span
 
 CASES = """\
 opaque f : Nat → Nat
@@ -74,8 +75,10 @@ def checked(toolchain, tmp_path_factory):
         text = re.sub("[⟦⟧]", "", marked)
         lines = Lines(text)
         spans = [(m.start() - 2 * i, m.end() - 2 * i - 2) for i, m in enumerate(re.finditer("⟦.*?⟧", marked))]
-        fills = [(lines.position(start), lines.position(end)) for start, end in spans]
-        return check(LeanFile(folder / "A.lean", "A", toolchain, folder), text, fills, 4096, 600)
+        edits = {
+            Span(lines.position(start), lines.position(end), text[start:end]): text[start:end] for start, end in spans
+        }
+        return check(LeanFile(folder / "A.lean", "A", toolchain, folder), EditedText(text, edits), 4096, 600)
 
     return run
 
@@ -102,7 +105,7 @@ def below : {{ i // i < n }} := ⟨0, {0}⟩
 instance : Inhabited (Fin n) := ⟨0, {0}⟩
 theorem stated : (sorry : Nat) = 3 := sorry
 """
-    before, after = checked(text.format("sorry")).types, checked(text.format("⟦by omega⟧")).types
+    before, after = checked(text.format("sorry")).declarations, checked(text.format("⟦by omega⟧")).declarations
     assert before.keys() == after.keys()
     assert [name for name in before if before[name] == after[name]] == ["stated"]
     assert len(before) == 3

@@ -3,7 +3,7 @@ import pytest
 from wayfinder.runtime.lean.plain.goals import has_metavariable, read_constant, read_goal, split_goals
 from wayfinder.runtime.lean.plain.rewrite import Rewrite, Splice
 from wayfinder.runtime.syntax.outline import Outline
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.syntax.spans import Lines
 
 
 def test_words_in_comments_literals_and_names_are_no_holes():

@@ -40,7 +40,7 @@ def loaded(toolchain, tmp_path_factory):
 
 def test_holes_are_found_with_their_kinds_and_reasons(loaded):
     _, holes, elaboration = loaded
-    assert [(name, hole.kind, bool(hole.skipped)) for name, hole in holes.items()] == [
+    assert [(name, hole.kind, bool(hole.unfit)) for name, hole in holes.items()] == [
         ("tactic", "tactic", False),
         ("term", "term", False),
         ("twice", "tactic", False),

@@ -6,7 +6,7 @@ import pytest
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.worker import Worker
 from wayfinder.runtime.project.files import lean_file
-from wayfinder.runtime.syntax.source import EditedText
+from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.settings import Settings
 
 SOURCE = """\
@@ -27,7 +27,7 @@ def data : Nat := sorry
 macro "later" : tactic => `(tactic| sorry)
 theorem wrong (xs : List Nat) (b : Bool) : b = true → xs.reverse = xs := by sorry
 theorem huge : (1 <<< 20000000000) % 3 = 1 := by sorry
-#eval IO.println "wayfinder-1 {}"
+#eval IO.println "wayfinder-2 {}"
 """
 
 
@@ -54,10 +54,10 @@ def test_holes_have_their_kinds_goals_and_reasons(worker, holes):
     assert (holes[6].kind, holes[6].declaration) == ("term", "easy")
     assert holes[6].goal == "a b : Nat\nh : a < b\n⊢ a ≤ b ∧ a ≠ b"
     assert [state.goals[0].target for state in worker.states(holes[7])] == ["n * 1 = n", "n - n = 0"]
-    assert {line: hole.skipped for line, hole in holes.items() if hole.skipped} == {
-        8: "no goal reaches it",
-        11: "its goal contains a metavariable",
-        14: "its type is not a proposition",
+    assert {line: hole.unfit for line, hole in holes.items() if hole.unfit} == {
+        8: "unreached",
+        11: "metavariable",
+        14: "data",
     }
 
 
@@ -100,6 +100,11 @@ def test_goals_that_share_a_metavariable_stay_together(worker, holes):
     assert len(together.goals) == 3
     (rest,) = worker.run(together, "exact Nat.le_of_lt h", 30).states
     assert [goal.target for goal in rest.goals] == ["b ≤ b"]
+
+
+def test_an_error_is_leans_own_message(worker, holes):
+    assert "omega could not prove the goal" in worker.run(root(worker, holes, 5), "omega", 30).error
+    assert "no_such_name" in worker.run(root(worker, holes, 5), "exact no_such_name", 30).error
 
 
 def test_an_error_points_at_the_premise_at_fault(worker, holes):
@@ -162,7 +167,7 @@ def test_a_fill_rests_on_the_open_steps_whose_locals_it_uses(worker, holes):
     lines = STEPS.split("\n")
     admitted = [hole for hole in worker.load(STEPS).holes if "admit" in lines[hole.start.line - 1]]
     splice = EditedText(STEPS, dict.fromkeys(admitted, "omega") | {admitted[-1]: "exact Nat.ne_of_gt h"})
-    checked = worker.check(splice.text, list(splice.spans.values()))
+    checked = worker.check(splice)
     worker.load(SOURCE)
     assert checked.errors == ()
     rests_on = {start.line: [hole.line for hole in reliance.holes] for start, reliance in checked.reliance.items()}

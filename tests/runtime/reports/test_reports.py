@@ -64,6 +64,11 @@ def test_the_summary_keeps_text_as_text_and_fits_the_limit():
     assert len(large.encode()) < 2**20 and "more." in large
 
 
+def test_annotations_beyond_githubs_limit_are_counted():
+    lines = annotations(Report(holes=(PROVED,) * 25))
+    assert len(lines) == 10 and "16 more proofs" in lines[-1]
+
+
 def test_sarif_has_the_proofs_as_fixes():
     (run,) = sarif(REPORT)["runs"]
     assert [(result["ruleId"], "fixes" in result) for result in run["results"]] == [
@@ -77,7 +82,7 @@ def test_sarif_has_the_proofs_as_fixes():
     region = {"startLine": 2, "startColumn": 5, "endLine": 2, "endColumn": 10}
     assert change["replacements"] == [{"deletedRegion": region, "insertedContent": {"text": PROVED.proof}}]
     assert r"{{0}} </pre><img src=x> \[a\](b)" in run["results"][0]["message"]["text"]
-    assert not run["invocations"][0]["executionSuccessful"]
+    assert run["invocations"][0]["executionSuccessful"] and run["invocations"][0]["toolExecutionNotifications"]
 
 
 @pytest.mark.skipif(SARIF_SCHEMA is None, reason="WAYFINDER_TEST_SARIF_SCHEMA names OASIS's sarif-schema-2.1.0.json")

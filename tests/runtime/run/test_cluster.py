@@ -13,7 +13,8 @@ import pytest
 
 from wayfinder.bench import workloads
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.run.executors import ExecutorClosed, closing_executors, open_executors, run_jobs
+from wayfinder.runtime.run.executors import ExecutorClosed
+from wayfinder.runtime.run.pool import closing_executors, open_executors, run_jobs
 from wayfinder.train.steps import read_steps
 
 dask = pytest.importorskip("dask")

@@ -7,7 +7,8 @@ from contextlib import closing
 import psutil
 import pytest
 
-from wayfinder.runtime.run.executors import ExecutorClosed, JobLost, ProcessExecutor, run_jobs
+from wayfinder.runtime.run.executors import ExecutorClosed, JobLost, ProcessExecutor
+from wayfinder.runtime.run.pool import run_jobs
 
 
 def has_ended(pid):
@@ -41,11 +42,11 @@ def test_a_killed_process_is_replaced_and_leaves_no_child():
         executor.call(os.getpid)
 
 
-def test_a_lane_ends_with_a_parent_that_is_killed():
+def test_an_executor_ends_with_a_parent_that_is_killed():
     script = """if True:
         import os, time
-        from wayfinder.runtime.run.executors import ProcessLane
-        executor = ProcessLane()
+        from wayfinder.runtime.run.executors import ProcessExecutor
+        executor = ProcessExecutor()
         print(executor.call(os.getpid), flush=True)
         executor.call(time.sleep, 99)
     """

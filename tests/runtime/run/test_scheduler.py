@@ -3,14 +3,16 @@
 import subprocess
 import threading
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from wayfinder.cache import recall, remember
 from wayfinder.runtime.run import results, scheduler, session
+from wayfinder.runtime.run.document import Document
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import find_targets
-from wayfinder.runtime.search.searcher import Finding
+from wayfinder.runtime.search.finding import Finding
 from wayfinder.settings import load_settings
 
 EASY = "theorem easy{} (n : Nat) : n + 0 = n := by sorry\n"
@@ -25,11 +27,11 @@ def run(toolchain, tmp_path, monkeypatch):
     real = session.Session.run
 
     def logged(self, task, job, *arguments):
-        log.append((arguments[0].declaration, arguments[1]) if job is session.search else job.__name__)
-        if job is session.search and script:
+        log.append((arguments[0].declaration, arguments[1]) if job is Document.search else job.__name__)
+        if job is Document.search and script:
             return script.pop(0)(self, *arguments)
-        if job is session.search and arguments[0].declaration.startswith("hard"):
-            return FAILURE, 0
+        if job is Document.search and arguments[0].declaration.startswith("hard"):
+            return FAILURE
         return real(self, task, job, *arguments)
 
     def run(*answers, **options):
@@ -75,9 +77,16 @@ def test_the_cache_follows_what_a_result_depends_on(run, write, tmp_path, monkey
     assert run()[1] == everything
 
 
+def test_a_failure_is_forgotten_when_a_proof_is_added_below_it(run, write):
+    write("A.lean", HARD.format(""))
+    run()
+    write("A.lean", HARD.format("") + "theorem model : 1 = 1 := by decide\n")
+    assert run()[1] == ["load", ("hard", 10)]
+
+
 def test_a_failure_with_half_an_index_is_not_remembered(run, write):
     write("A.lean", HARD.format(""))
-    run(lambda *_: (FAILURE, 7))
+    run(lambda *_: replace(FAILURE, unindexed=True))
     assert run()[1] == ["load", ("hard", 10)]
 
 
@@ -87,7 +96,7 @@ def test_a_cached_proof_is_not_trusted(run, write, monkeypatch):
     monkeypatch.setattr(results, "remember", lambda *entry: saved.append(entry[:2]) or remember(*entry))
     run()
     entry = recall(*saved[0])
-    next(iter(entry["attempts"].values()))["proof"] = "exact easy n"
+    next(iter(entry["statuses"].values()))["proof"] = "exact easy n"
     remember(*saved[0], entry)
     (hole,), log = run()
     assert log == ["verify", ("easy", 10), "verify"] and hole.status == "proved" and "easy" not in hole.proof
@@ -95,7 +104,7 @@ def test_a_cached_proof_is_not_trusted(run, write, monkeypatch):
 
 def test_a_hole_whose_proofs_are_all_refused_stays_open(run, write):
     write("A.lean", HARD.format(""))
-    (hole,), log = run(*[lambda _, hole, seconds, rejected, proved: (Finding(f"exact {len(rejected)}", 1.0), 0)] * 9)
+    (hole,), log = run(*[lambda _, hole, seconds, refusals, proved: Finding(f"exact {len(refusals.proofs)}", 1.0)] * 9)
     assert hole.status == "open" and "fails in the file" in hole.reason
     assert [job[1] for job in log if job[0] == "hard"] == [10, 9, 8, 7]
 
@@ -122,7 +131,7 @@ def test_a_slow_file_is_shared_between_jobs(run, write, monkeypatch, slow_load):
     def meet(session, *_):
         sessions.add(session)
         both.wait(120)
-        return FAILURE, 0
+        return FAILURE
 
     holes, log = run(meet, meet, jobs=2)
     assert len(sessions) == 2 and log.count("verify") == 1

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from wayfinder.runtime.lean.worker import Worker
 from wayfinder.runtime.project.files import lean_file
-from wayfinder.runtime.search.searcher import Searcher
+from wayfinder.runtime.run.document import Document
+from wayfinder.runtime.search.finding import Refusals
 from wayfinder.runtime.verify.verifier import Verifier
 from wayfinder.settings import Settings
 
@@ -47,12 +47,12 @@ def loaded(request, toolchain, tmp_path_factory):
     path = tmp_path_factory.mktemp("search") / "Holes.lean"
     path.write_bytes(SOURCE.encode())
     settings = Settings(without=frozenset(request.param))
-    backend = Worker(file := lean_file(path, settings), settings)
-    elaboration = backend.load(SOURCE)
+    document = Document(lean_file(path, settings), settings, SOURCE)
+    elaboration = document.load().elaboration
     assert elaboration.errors == ()
     holes = {hole.declaration: hole for hole in elaboration.holes}
-    yield Searcher(file, SOURCE, backend, elaboration, settings), holes, Verifier(backend, SOURCE, elaboration)
-    backend.close()
+    yield document.searcher, holes, Verifier(document.backend, SOURCE, elaboration)
+    document.close()
 
 
 def test_found_proofs_pass_the_final_check_and_read_well(loaded):
@@ -60,14 +60,14 @@ def test_found_proofs_pass_the_final_check_and_read_well(loaded):
     proofs = {holes[name]: searcher.prove(holes[name], 120).proof for name in PROVABLE}
     assert all(proofs.values()), proofs
     verdict = verifier.verify(proofs)
-    assert (verdict.refused, verdict.writable.proofs) == ({}, proofs)
+    assert (verdict.refused, verdict.writable.edits) == ({}, proofs)
     assert not any("✝" in proof or proof.count("\n") > 6 for proof in proofs.values()), proofs
 
 
 def test_a_refused_proof_is_not_offered_again(loaded):
     searcher, holes, _ = loaded
     first = searcher.prove(holes["by_extensionality"], 120).proof
-    assert searcher.prove(holes["by_extensionality"], 120, [first]).proof not in (None, first)
+    assert searcher.prove(holes["by_extensionality"], 120, Refusals((first,))).proof not in (None, first)
 
 
 def test_contradictory_hypotheses_get_a_remark(loaded):

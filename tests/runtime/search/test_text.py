@@ -2,20 +2,22 @@
 
 import pytest
 
-from wayfinder.runtime.lean.backend import Goal, Hole, Local, Position
-from wayfinder.runtime.moves.analogy import Analogies, Neighbours
-from wayfinder.runtime.moves.move import Move, parse_move
+from wayfinder.runtime.lean.backend import Goal, Hole, Local
+from wayfinder.runtime.moves.analogy import Analogies
+from wayfinder.runtime.moves.move import Kind, Move, parse_move
 from wayfinder.runtime.moves.names import Names, nameless
+from wayfinder.runtime.moves.neighbours import Neighbours
 from wayfinder.runtime.moves.theorems import script_of, theorems_in
 from wayfinder.runtime.search.layout import lay_out
 from wayfinder.runtime.search.proof import Proof
+from wayfinder.runtime.syntax.spans import Position
 
 
 def hole_in(text, kind="tactic", alone=True):
     lines = text.split("\n")
     line, column = next((number, row.index("sorry")) for number, row in enumerate(lines, 1) if "sorry" in row)
     command = Position(1, 0), Position(len(lines), 0)
-    return Hole(Position(line, column), Position(line, column + 5), kind, None, command, "", alone=alone)
+    return Hole(Position(line, column), Position(line, column + 5), "sorry", kind, None, command, "", alone=alone)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +29,7 @@ def hole_in(text, kind="tactic", alone=True):
         ("theorem t : p := by\n  constructor <;> sorry", "tactic", "a\nb", "(a\n" + " " * 19 + "b)"),
         ("theorem t : p := by\n  sorry; rfl", "tactic", "a\nb", "(a\n   b)"),
         ("theorem t : p := sorry", "term", "simp", "by simp"),
+        ("def f := do\n  g sorry; a\n           b", "term", "simp", "(by simp\n        )"),
         ("theorem t : p := f sorry", "term", "simp", "(by simp)"),
         ("theorem t : p := ⟨sorry, h⟩", "term", "simp [a]", "by simp [a]"),
         ("theorem t : p := ⟨sorry, h⟩", "term", "cases h", "(by cases h)"),
@@ -51,7 +54,7 @@ def test_a_long_list_is_wrapped_within_the_width():
 
 
 def leaf(text):
-    return Proof(Move("simp", text))
+    return Proof(Move(Kind("simp"), text))
 
 
 @pytest.mark.parametrize(
@@ -64,11 +67,11 @@ def leaf(text):
     ],
 )
 def test_a_tree_of_moves_becomes_tactics(tactic, then, expected):
-    assert Proof(Move("cases", tactic), tuple(map(leaf, then))).text == expected
+    assert Proof(Move(Kind("cases"), tactic), tuple(map(leaf, then))).text == expected
 
 
 def test_a_written_list_is_taken_apart_and_blamed_by_place():
-    move = parse_move("analogy step", "simp only [f (a, b), ← g] at h")
+    move = parse_move(Kind("step"), "simp only [f (a, b), ← g] at h")
     assert (move.tactic, move.premises, move.location) == ("simp only", ("f (a, b)", "← g"), " at h")
     assert move.without(move.premise_at(move.text.index("g"))).text == "simp only [f (a, b)] at h"
 
@@ -77,8 +80,8 @@ def test_inaccessible_locals_are_named_only_when_used():
     locals_ = (Local("n", "Nat", False), Local("n✝", "Nat", False), Local("a✝", "n✝ > 0", True))
     names = Names(Goal("", locals_, "True"))
     assert [local.name for local in names.locals] == ["n", "n₁", "h"]
-    assert names.named(Move("cases", "cases n₁")).text == "rename_i n₁ _\ncases n₁"
-    assert names.named(Move("cases", "cases n")).text == "cases n"
+    assert names.named(Move(Kind("cases"), "cases n₁")).text == "rename_i n₁ _\ncases n₁"
+    assert names.named(Move(Kind("cases"), "cases n")).text == "cases n"
 
 
 def test_goals_that_differ_only_in_names_read_alike():
@@ -138,6 +141,6 @@ def test_names_are_carried_across_where_they_exist():
     neighbours = Neighbours(FILE)
     own = neighbours.own(hole_in(FILE))
     existing = {"size_cons", "sum_cons", "sum_nil", "List.cons_append"}
-    best = Analogies(own, neighbours.like(own), existing.intersection).whole[0]
+    best = Analogies(own, neighbours.like(own, 12), existing.intersection).whole[0]
     assert best.text.startswith("induction as with\n| nil => simp [sum_nil]")
     assert "[size_cons," in best.text

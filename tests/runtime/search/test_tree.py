@@ -1,18 +1,18 @@
 from wayfinder.runtime.lean.backend import Outcome
-from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.search.tree import Edge, Node, select, update
 
 
 def node(worth=None):
     made = Node(None)
     if worth:
-        made.offer(Move("simp", "simp"), worth)
+        made.offer(Move(Kind("simp"), "simp"), worth)
     update(made)
     return made
 
 
 def join(parent, *children, promise=1.0):
-    edge = Edge(parent, Move("cases", "cases x"), Outcome(0), children, promise)
+    edge = Edge(parent, Move(Kind("cases"), "cases x"), Outcome(0), children, promise)
     parent.edges.append(edge)
     for child in children:
         child.parents.append(edge)

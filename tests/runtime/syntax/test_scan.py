@@ -1,6 +1,6 @@
 import pytest
 
-from wayfinder.runtime.syntax.scan import Scan
+from wayfinder.runtime.syntax.scan import Scan, imports_in
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,8 @@ def test_only_code_can_hold_a_hole(text, holes):
 
 
 def test_a_string_may_splice_in_a_hole():
-    assert Scan('def a := s!"{xs[0]\'(by sorry)}"').may_have_holes
+    assert Scan('def a := s!"{xs[0]\'(by sorry)}"').words == [(1, 23)]
+    assert Scan('def a := own_syntax "{f "--"}" ++ sorry').may_have_holes
 
 
 SKIPS = """\
@@ -58,4 +59,4 @@ def test_skip_comments():
 
 def test_imports():
     text = "/- import No -/ module\npublic import A.B -- c\nmeta import all «C D».E\n\ndef x := 1\nimport Late"
-    assert Scan(text).imports() == ["A.B", "«C D».E"]
+    assert imports_in(text)[0] == ["A.B", "«C D».E"]

@@ -51,9 +51,10 @@ def verify(toolchain, tmp_path_factory):
             checks.clear()
             candidates = {holes[name]: proof for name, proof in {**GOOD, **proofs}.items()}
             verdict = Verifier(lean, TEXT, original, axioms).verify(candidates, conditional)
-            written = {hole.declaration for hole in verdict.writable.proofs}
-            assert written >= GOOD.keys() and not verdict.refused.keys() & verdict.proofs.keys()
-            outcomes = {hole.declaration: why for hole, why in {**verdict.rests_on, **verdict.refused}.items()}
+            written = {hole.declaration for hole in verdict.writable.edits}
+            assert written >= GOOD.keys() and not verdict.refused.keys() & verdict.edits.keys()
+            names = {hole: tuple(map(str, supports)) for hole, supports in verdict.rests_on.items()}
+            outcomes = {hole.declaration: why for hole, why in {**names, **verdict.refused}.items()}
             return outcomes, written - GOOD.keys(), len(checks)
 
         yield verify
@@ -74,7 +75,7 @@ def test_sound_proofs_cost_one_elaboration(verify):
         ("easy", "grind +suggestions", "suggestions"),
         ("easy", "decide\n#exit", "holds"),
         ("easy", "native_decide", "native_decide"),
-        ("small", "omega", "changes the type of small"),
+        ("small", "omega", "changes the type or the value of small"),
         ("guarded", "trivial", "guard_msgs"),
         ("huge", "decide", "."),
     ],

@@ -4,9 +4,10 @@ import os
 import pytest
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Hole, Position
+from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.runtime.syntax.scan import Scan
-from wayfinder.runtime.syntax.source import MAX_BYTES, EditedText, Source
+from wayfinder.runtime.syntax.source import MAX_BYTES, Source
+from wayfinder.runtime.syntax.spans import Position, Span
 from wayfinder.runtime.verify import writer
 from wayfinder.runtime.verify.verifier import Verified
 
@@ -15,7 +16,7 @@ OLD, NEW = b"example : True := by sorry\n", b"example : True := by trivial\n"
 
 def proofs(text, proof):
     ends = {start: Position(start.line, start.column + 5) for start in Scan(text).words}
-    return {Hole(start, end, "tactic", None, (start, end), ""): proof for start, end in ends.items()}
+    return {Span(start, end, "sorry"): proof for start, end in ends.items()}
 
 
 def fill(source, proof="trivial"):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from wayfinder.errors import WayfinderError
 from wayfinder.integrations.action.job import WorkflowJob, given, given_words
-from wayfinder.integrations.git import git, has_changed
 from wayfinder.records import Result
 from wayfinder.runtime.project.files import lake_root, project_toolchain
+from wayfinder.runtime.project.git import git, has_changed
 from wayfinder.runtime.project.lake import open_workspace
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import find_targets

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.integrations.git import git
+from wayfinder.runtime.project.git import git
 
 MODES = ("report", "suggest", "commit")
 # Under any other event, such as `pull_request_target`, `workflow_run` or `issue_comment`, a stranger can start a job

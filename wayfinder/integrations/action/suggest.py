@@ -12,13 +12,14 @@ from typing import Any
 from urllib.error import HTTPError
 
 from wayfinder.errors import WayfinderError
-from wayfinder.integrations.git import has_changed
 from wayfinder.records import Result
+from wayfinder.runtime.project.git import has_changed
 from wayfinder.runtime.reports.patch import repository_path
+from wayfinder.runtime.syntax.edits import spaces_dropped
 from wayfinder.runtime.syntax.source import Source
 
 PAGE = 100  # the most that GitHub lists at once
-MOST_COMMENTS = 50  # in one review; the next run posts more
+MOST_COMMENTS = 30  # in one review, since more can meet GitHub's secondary rate limit; the next run posts more
 
 
 def suggest(pull_request: dict[str, Any], proved: Sequence[Result], token: str) -> int:
@@ -51,7 +52,8 @@ def suggestions(proved: Sequence[Result]) -> Iterator[dict[str, Any]]:
         for number, group in itertools.groupby(sorted(holes, key=lambda hole: hole.line), lambda hole: hole.line):
             line = lines[number - 1]
             for hole in sorted(group, key=lambda hole: -hole.column):
-                line = f"{line[: hole.column]}{hole.proof}{line[hole.end_column :]}"
+                start = hole.column - spaces_dropped(line[: hole.column], hole.proof or "")
+                line = f"{line[:start]}{hole.proof}{line[hole.end_column :]}"
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", line))])
             body = f"{fence}suggestion\n{line}\n{fence}"
             yield {"path": repository_path(file), "line": number, "side": "RIGHT", "body": body}
@@ -78,9 +80,11 @@ def _call(url: str, token: str, body: dict[str, Any] | None = None) -> Any:
         with urllib.request.urlopen(request, timeout=60) as response:
             return json.load(response)
     except HTTPError as error:
-        remedy = "Give the job `permissions: pull-requests: write`." if error.code in (401, 403, 404) else None
-        raise WayfinderError(
-            f"GitHub answered {error.code}: {error.read().decode(errors='replace')}", remedy
-        ) from error
+        answer, remedy = error.read().decode(errors="replace"), None
+        if error.code == 429 or "rate limit" in answer.lower() or error.headers.get("retry-after"):
+            remedy = "That is GitHub's rate limit. Run the job again later."
+        elif error.code in (401, 403, 404):
+            remedy = "Give the job `permissions: pull-requests: write`."
+        raise WayfinderError(f"GitHub answered {error.code}: {answer}", remedy) from error
     except OSError as error:
         raise WayfinderError(f"GitHub could not be reached: {error}.") from error

@@ -4,23 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
+from wayfinder.runtime.syntax.edits import EditedText
+from wayfinder.runtime.syntax.spans import Position, Span
 
-class Position(NamedTuple):
-    line: int  # from 1
-    column: int  # from 0, in code points
+Unfit = Literal["statement", "data", "unknown type", "other hole", "metavariable", "unreached"]
 
 
 @dataclass(frozen=True)
-class Hole:
+class Hole(Span):
     """One `sorry` or `admit` in the source. One span is one hole, however many goals reach it."""
 
-    start: Position
-    end: Position
     kind: Literal["tactic", "term"]
     declaration: str | None  # as the user would write it; None in an `example`
     command: tuple[Position, Position]  # the span of the command that holds it
     goal: str  # all its goals, as Lean prints them
-    skipped: str | None = None  # why it is not ours to fill: data, in a statement, a metavariable in its goal
+    unfit: Unfit | None = None  # why no proof can be put there
     alone: bool = False  # no other goal is known to wait behind it
     withheld: tuple[str, ...] = ()  # section variables that its states lack: a use would change the declaration's type
 
@@ -35,6 +33,12 @@ class Local:
     recursive: bool = False
     is_instance: bool = False
     value: str | None = None
+    is_type: bool = False
+    symbols: tuple[str, ...] = ()  # the constants in its type, with "match" for any matcher
+    uses: tuple[str, ...] = ()  # the locals in its type
+    rewrites: bool = False  # it concludes in `=` or `↔`
+    defines: bool = False  # it is an equation with a variable as one side
+    premise: str | None = None  # `p`, if it is a proof of `p → q`
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,16 @@ class Goal:
     predicates: tuple[str, ...] = ()  # the project's inductive predicates in the goal
     monad: tuple[str, ...] = ()  # what unfolds the `do` blocks of the goal and of the project's definitions in it
     binders: tuple[str, ...] = ()  # names for the variables and hypotheses that the target starts with
+    symbols: tuple[str, ...] = ()  # the constants in the target, with "match" for any matcher
+    uses: tuple[str, ...] = ()  # the locals in the target, once for each place
+    conditions: tuple[str, ...] = ()  # of the target's `if`s
+    switches: tuple[str, ...] = ()  # of its `bif`s
+    actions: tuple[str, ...] = ()  # the first actions of the monadic programs in the goal
     case: str | None = None
+
+    @property
+    def facts(self) -> list[Local]:
+        return [local for local in self.locals if local.is_proof and not local.is_instance]
 
 
 class PathStep(NamedTuple):
@@ -103,6 +116,7 @@ class Outcome:
     reliance: Reliance = field(default_factory=Reliance)  # extra: what the term that it built rests on
     warned: bool = False  # the tactic drew a warning of its own
     used: tuple[str, ...] = ()  # extra: the theorems in the term that it built
+    generates: bool = False  # extra: it adds constants of the kind in `Elaboration.generated`
 
 
 @dataclass(frozen=True)
@@ -118,9 +132,20 @@ class Elaboration:
     holes: tuple[Hole, ...]  # in source order
     errors: tuple[Message, ...]
     warnings: tuple[Message, ...]
-    types: Mapping[str, str]  # for each declaration that the user wrote, a digest of its type
+    # For each declaration that the user wrote, a fingerprint of its type and of its value apart from proofs.
+    declarations: Mapping[str, str]
     imports: tuple[str, ...] = ()  # extra: every module that it imports, directly or not
-    reliance: Mapping[Position, Reliance] = field(default_factory=dict)  # for each fill that was reached, by its start
+    reliance: Mapping[Position, Reliance] = field(default_factory=dict)  # for each edit that was reached, by its start
+    # Extra: the constants that Lean made on demand, and that two modules cannot both hold.
+    generated: frozenset[str] | None = None
+
+
+def same_meaning(old: str, new: str | None) -> bool:
+    """Compares two fingerprints. A printed one has `⋯` for a proof, but shows a proof that is a single name."""
+    if old == new or new is None:
+        return old == new
+    ours, theirs = old.split(), new.split()
+    return len(ours) == len(theirs) and all(a == b or "⋯" in (a, b) for a, b in zip(ours, theirs, strict=True))
 
 
 class Backend(Protocol):
@@ -129,21 +154,30 @@ class Backend(Protocol):
     reloading: float  # seconds spent so far on loading the file again after a death, which no hole is charged for
 
     def load(self, text: str) -> Elaboration:
-        """Elaborates `text` (line ends are LF), whose holes the other calls then speak of."""
+        """Elaborates `text` (line ends are LF), whose holes the other calls then speak of.
+
+        A later text is elaborated from the first command that differs, where the backend can do that.
+        """
 
     def states(self, hole: Hole) -> tuple[State, ...]:
         """The hole's goals, one state each; none if an error keeps Lean from reaching it."""
 
-    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False) -> Outcome:
-        """Runs a tactic, or a sequence laid out from column 0. With `finishing`, leaving goals is an error."""
+    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False, quiet: bool = False) -> Outcome:
+        """Runs a tactic, or a sequence laid out from column 0. With `finishing`, leaving goals is an error.
+
+        With `quiet`, the error need not be Lean's own message, which can be slow to print.
+        """
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:
         """Those of these sample tactics that parse at the hole."""
 
     def ask(self, state: State, question: str, seconds: float = ..., **arguments: Any) -> Any | None:
-        """An extra that only the worker has (see `lean/Questions.lean`); None from any other, or if it failed."""
+        """An extra that only the worker has (see `source/Questions.lean`); None from any other, or if it failed."""
 
-    def check(self, text: str, fills: Sequence[tuple[Position, Position]]) -> Elaboration:
-        """Elaborates an edited text afresh, and says what the proof in each span rests on. The loaded text stays."""
+    def check(self, edited: EditedText) -> Elaboration:
+        """Elaborates an edited text, and says what the proof in each edit rests on. The loaded text stays."""
+
+    def cancel(self) -> None:
+        """Stops the tactic that is running, where the backend can. Another thread calls it."""
 
     def close(self) -> None: ...

@@ -6,6 +6,7 @@ what an editor needs across files, and first reads the cross-references of every
 
 import json
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -15,11 +16,11 @@ from typing import IO, Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-from wayfinder.runtime.lean.backend import Position
 from wayfinder.runtime.lean.plain.rewrite import PlainMessage
 from wayfinder.runtime.lean.process import Process, ProcessDied
 from wayfinder.runtime.project.lake import lake_environment
 from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.syntax.spans import Position
 from wayfinder.settings import Settings
 
 GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the server is killed
@@ -52,7 +53,10 @@ class LanguageServer(Process):
             # The server asks Lake about the file if it finds one.
             "LAKE": str(file.toolchain.program("lake" if file.setup else "no-lake")),
         }
-        command: list[str | Path] = [file.toolchain.program("lean"), "--worker", *(f"-D{each}" for each in OPTIONS)]
+        # The server learns the options from Lake, but for those that the project gives as arguments.
+        given = [f"{name}={value}" for name, value in file.setup.get("options", {}).items() if isinstance(value, str)]
+        options = [f"-D{each}" for each in (*given, *OPTIONS)]
+        command: list[str | Path] = [file.toolchain.program("lean"), "--worker", *options]
         super().__init__(command, file.root, environment, settings.memory, read_message)
         self._id = {"uri": file.path.absolute().as_uri()}
         self._lines: list[str] = []
@@ -165,11 +169,13 @@ def frame(message: dict[str, Any]) -> bytes:
 
 
 def read_message(stream: IO[bytes]) -> bytes:
-    length = 0
-    while header := stream.readline().strip():
-        if header.lower().startswith(b"content-length:"):
-            length = int(header.partition(b":")[2])
-    return stream.read(length)
+    """Passes over what a child process of the file's own code has written to the same stream."""
+    for line in iter(stream.readline, b""):
+        if header := re.search(rb"Content-Length: (\d+)\r\n", line):
+            while stream.readline().strip():
+                pass
+            return stream.read(int(header[1]))
+    return b""
 
 
 def _path(uri: str) -> Path:

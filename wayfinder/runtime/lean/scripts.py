@@ -3,11 +3,12 @@
 import textwrap
 from dataclasses import dataclass
 
-from wayfinder.runtime.lean.backend import Hole, Position, State
+from wayfinder.model.goaltext import CLOSING, OPENING
+from wayfinder.runtime.lean.backend import Hole, State
 from wayfinder.runtime.lean.plain.holes import blanks, opening
 from wayfinder.runtime.lean.plain.rewrite import Rewrite
-from wayfinder.runtime.syntax.outline import CLOSING, OPENING, Outline
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.spans import Lines, Position
 
 WITNESS = "wayfinder_witness"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Elaboration, Hole, Outcome, Position, Reliance, State
+from wayfinder.runtime.lean.backend import Elaboration, Hole, Outcome, Reliance, State
 from wayfinder.runtime.lean.lsp import LanguageServer, OutOfTime
 from wayfinder.runtime.lean.plain.check import check
 from wayfinder.runtime.lean.plain.goals import (
@@ -27,7 +27,10 @@ from wayfinder.runtime.lean.scripts import HoleContext, contexts
 from wayfinder.runtime.lean.trials import Trials
 from wayfinder.runtime.lean.worker import LOAD_LIMIT, QUESTION_LIMIT
 from wayfinder.runtime.project.toolchain import LeanFile
-from wayfinder.runtime.syntax.outline import NAME, Outline
+from wayfinder.runtime.syntax.edits import EditedText
+from wayfinder.runtime.syntax.lexer import NAME
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.spans import Position
 from wayfinder.settings import Settings
 
 PRINT = "set_option pp.fieldNotation false in #print "
@@ -55,7 +58,7 @@ class Server:
             self.close()
         try:
             with ThreadPoolExecutor(1) as pool:
-                plain = pool.submit(check, self._file, text, (), self._settings.memory, LOAD_LIMIT)
+                plain = pool.submit(check, self._file, EditedText(text, {}), self._settings.memory, LOAD_LIMIT)
                 found = find_holes(self._outline, self._elaborate, self.needs_explicit_goals)
                 elaboration = plain.result()
             if found and not any(each.goals for each in found):
@@ -64,11 +67,7 @@ class Server:
             self.close()
             raise
         self._load_seconds = time.monotonic() - started
-        holes = []
-        for each in found:
-            failed = any(each.hole.command[0] <= error.start <= each.hole.command[1] for error in elaboration.errors)
-            unreached = None if each.goals or failed else "no goal reaches it"
-            holes.append(replace(each.hole, skipped=each.hole.skipped or unreached))
+        holes = [replace(each.hole, unfit=each.hole.unfit or (None if each.goals else "unreached")) for each in found]
         self._found = dict(zip(holes, found, strict=True))
         return replace(elaboration, holes=tuple(holes), imports=self._imports() if found else ())
 
@@ -77,7 +76,7 @@ class Server:
             self._enter(hole)
         return tuple(State(hole, root, (), (read_goal(goal, self._constants),)) for root, goal in enumerate(goals))
 
-    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False) -> Outcome:
+    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False, quiet: bool = False) -> Outcome:
         if refusal := _refusal(state, tactic):
             return Outcome(0.0, error=refusal)
         context = self._enter(state.hole)
@@ -92,10 +91,13 @@ class Server:
     def ask(self, state: State, question: str, seconds: float = 0.0, **arguments: Any) -> None:
         return None
 
-    def check(self, text: str, fills: Sequence[tuple[Position, Position]]) -> Elaboration:
+    def check(self, edited: EditedText) -> Elaboration:
         # No proof took longer than the search for it; the rest is slack for a busy machine.
-        limit = 60 + 4 * self._load_seconds + 2 * self._settings.timeout * len(fills) if self._found else LOAD_LIMIT
-        return check(self._file, text, fills, self._settings.memory, limit)
+        limit = 60 + 4 * self._load_seconds + 2 * self._settings.timeout * len(edited.replaced)
+        return check(self._file, edited, self._settings.memory, limit if self._found else LOAD_LIMIT)
+
+    def cancel(self) -> None:
+        """The running tactic is left to its time limit."""
 
     def close(self) -> None:
         if self._document:
@@ -130,7 +132,7 @@ class Server:
 
     def _cited(self, hole: Hole, tactic: str) -> Reliance:
         """The file's holes and axioms that a tactic names. This lets the search look on; the final check decides."""
-        endings = tuple(f".{name}" for name in re.findall(NAME, tactic))
+        endings = tuple(f".{name}" for name in NAME.findall(tactic))
         holes = (other for other in self._found if other.declaration and other.command < hole.command)
         axioms = (each.name for each in self._outline.commands if each.keyword == "axiom" and each.name)
         return Reliance(
@@ -213,7 +215,7 @@ def _refusal(state: State, tactic: str) -> str | None:
     """Lean would let these pass here. The final check would not, but by then the search would have stopped."""
     own = f".{state.hole.declaration}"
     locals_ = {local.name for goal in state.goals for local in goal.locals}
-    for name in re.findall(NAME, tactic):
+    for name in NAME.findall(tactic):
         if name in ("sorry", "admit", "stop", "apply?", "try?"):
             return f"`{name}` can close a goal without proving it"
         if state.hole.declaration and own.endswith(f".{name}") and name not in locals_ and not tactic.startswith(name):

@@ -1,6 +1,5 @@
 """Tries tactics at one hole in the language server's document, and reads off what they did."""
 
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from wayfinder.runtime.lean.plain.goals import read_goal, split_goals
 from wayfinder.runtime.lean.plain.rewrite import PlainMessage, by_line
 from wayfinder.runtime.lean.scripts import WITNESS, HoleContext, TrialText
 from wayfinder.runtime.lean.worker import LOAD_LIMIT
-from wayfinder.runtime.syntax.outline import NAME
+from wayfinder.runtime.syntax.lexer import NAME
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Trials:
     def _traced(self, state: State, tactic: str, seconds: float, finishing: bool) -> Tried:
         """The slower way, for a hole with several goals, or goals that share a metavariable."""
         case = self._cases[state.root]
-        if len(self._cases) == 1 or self._cases.count(case) > 1 or not re.fullmatch(NAME, case or ""):
+        if len(self._cases) == 1 or self._cases.count(case) > 1 or not NAME.fullmatch(case or ""):
             case = None
         copies = 1 if case else len(self._cases)  # Goals that no name tells apart must all be closed by one tactic.
         script = self.context.traced(state, tactic, finishing or copies > 1, case)

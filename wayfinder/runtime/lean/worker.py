@@ -1,23 +1,25 @@
-"""The backend that runs our own Lean program. `lean/Worker.lean` defines the protocol."""
+"""The backend that runs our own Lean program. `source/Worker.lean` defines the protocol."""
 
 import itertools
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Elaboration, Goal, Hole, Local, Message, Outcome, Position, Reliance, State
+from wayfinder.runtime.lean.backend import Elaboration, Goal, Hole, Local, Message, Outcome, Reliance, State
 from wayfinder.runtime.lean.process import Process, ProcessDied
 from wayfinder.runtime.lean.programs import build
 from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.syntax.edits import EditedText
+from wayfinder.runtime.syntax.spans import Position
 from wayfinder.settings import Settings
 
-REPLY = b"wayfinder-1 "
+REPLY = b"wayfinder-2 "
 GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the worker is killed
 LOAD_LIMIT = 3600.0
 QUESTION_LIMIT = 30.0
-NAME_LISTS = ("definitions", "own", "known_to_simp", "calls", "recursed", "hidden", "predicates", "monad", "binders")
 
 
 class Worker:
@@ -43,8 +45,9 @@ class Worker:
 
     def states(self, hole: Hole) -> tuple[State, ...]:
         if not self._loaded:
+            started = time.monotonic()
             self._load()
-            self.reloading += self._load_seconds
+            self.reloading += time.monotonic() - started
         if self._entered != hole:
             try:
                 goals = self._request(QUESTION_LIMIT, op="enter", hole=self._holes[hole])
@@ -55,27 +58,35 @@ class Worker:
             self._handles = {state: state.root for state in self._roots}
         return self._roots
 
-    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False) -> Outcome:
-        reply, elapsed = self._at(state, seconds, op="run", tactic=tactic, finishing=finishing)
+    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False, quiet: bool = False) -> Outcome:
+        reply, elapsed = self._at(state, seconds, op="run", tactic=tactic, finishing=finishing, quiet=quiet)
         if "error" in reply:
             at = len(tactic.encode()[:byte].decode(errors="ignore")) if (byte := reply.get("byte")) else None
             return Outcome(elapsed, error=reply["error"], error_at=at, timed_out=reply.get("timed_out", False))
         value = reply["value"]
         states = state.after(tactic, [_goal(goal) for goal in value["goals"]], value["coupled"])
         self._handles.update(zip(states, value["states"], strict=True))
-        reliance = _reliance(value["reliance"])
-        return Outcome(elapsed, states, reliance=reliance, warned=value["warned"], used=tuple(value["used"]))
+        reliance, used = _reliance(value["reliance"]), tuple(value["used"])
+        return Outcome(
+            elapsed, states, reliance=reliance, warned=value["warned"], used=used, generates=value["generates"]
+        )
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:
         return frozenset(self.ask(self.states(hole)[0], "parses", tactics=list(tactics)) or ())
 
     def ask(self, state: State, question: str, seconds: float = QUESTION_LIMIT, **arguments: Any) -> Any | None:
-        return self._at(state, seconds, op="ask", question=question, arguments=arguments)[0].get("value")
+        return self._at(state, seconds, op="ask", question=question, arguments=arguments, quiet=True)[0].get("value")
 
-    def check(self, text: str, fills: Sequence[tuple[Position, Position]]) -> Elaboration:
+    def check(self, edited: EditedText) -> Elaboration:
         # No proof took longer than the search for it; the rest is slack for a busy machine.
-        limit = 60 + 4 * (self._load_seconds or LOAD_LIMIT) + 2 * self._settings.timeout * len(fills)
-        return self._elaborate(limit, op="check", text=text, fills=fills)
+        limit = 60 + 4 * (self._load_seconds or LOAD_LIMIT) + 2 * self._settings.timeout * len(edited.replaced)
+        edits = list(edited.replaced.values())
+        return self._elaborate(limit, op="check", text=edited.text, original=edited.original, edits=edits)
+
+    def cancel(self) -> None:
+        if process := self._process:
+            with suppress(ProcessDied):  # The thread that waits for the reply will hear of it.
+                process.send(b"cancel\n")
 
     def close(self) -> None:
         if self._process:
@@ -85,7 +96,7 @@ class Worker:
     def _load(self) -> Elaboration:
         started = time.monotonic()
         elaboration = self._elaborate(LOAD_LIMIT, op="load", text=self._text)
-        self._loaded, self._load_seconds = True, time.monotonic() - started
+        self._loaded, self._load_seconds = True, max(self._load_seconds, time.monotonic() - started)
         return elaboration
 
     def _elaborate(self, limit: float, **request: Any) -> Elaboration:
@@ -148,19 +159,17 @@ class Worker:
 
 
 def _goal(reply: dict[str, Any]) -> Goal:
-    locals_ = tuple(Local(**local) for local in reply["locals"])
+    locals_ = tuple(Local(**_with_tuples(local)) for local in reply["locals"])
     lines = [
         f"{' '.join(local.name for local in group)} : {type_}{f' := {value}' if value else ''}"
         for (type_, value), group in itertools.groupby(locals_, lambda local: (local.type, local.value))
     ]
-    return Goal(
-        text="\n".join([*lines, f"⊢ {reply['target']}"]),
-        locals=locals_,
-        target=" ".join(reply["target"].split()),
-        head=reply["head"],
-        case=reply["case"],
-        **{name: tuple(reply[name]) for name in NAME_LISTS},
-    )
+    text, target = "\n".join([*lines, f"⊢ {reply['target']}"]), " ".join(reply["target"].split())
+    return Goal(**_with_tuples({**reply, "text": text, "locals": locals_, "target": target}))
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
 
 
 def _reliance(reply: dict[str, Any]) -> Reliance:
@@ -169,7 +178,7 @@ def _reliance(reply: dict[str, Any]) -> Reliance:
 
 def _hole(reply: dict[str, Any]) -> Hole:
     start, end, first, last = (Position(*place) for place in reply["span"] + reply["command"])
-    plain = {name: reply[name] for name in ("kind", "declaration", "goal", "skipped", "alone")}
+    plain = {name: reply[name] for name in ("text", "kind", "declaration", "goal", "unfit", "alone")}
     return Hole(start, end, command=(first, last), withheld=tuple(reply["withheld"]), **plain)
 
 
@@ -178,7 +187,8 @@ def _elaboration(reply: dict[str, Any]) -> Elaboration:
         holes=tuple(map(_hole, reply["holes"])),
         errors=tuple(Message(Position(*start), text) for start, text in reply["errors"]),
         warnings=tuple(Message(Position(*start), text) for start, text in reply["warnings"]),
-        types=reply["types"],
+        declarations=reply["declarations"],
+        generated=frozenset(reply["generated"]),
         imports=tuple(reply["imports"]),
         reliance={Position(*start): _reliance(found) for start, found in reply["reliance"]},
     )

@@ -1,75 +1,56 @@
 """Proofs by analogy: whole proofs and single steps of similar theorems, with names carried across."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 
-from wayfinder.runtime.lean.backend import Hole
-from wayfinder.runtime.moves.move import Move, parse_move
-from wayfinder.runtime.moves.theorems import Script, Theorem, script_of, theorems_in
-from wayfinder.runtime.search.syntax import NAME
+from wayfinder.runtime.moves.move import Kind, Move, parse_move
+from wayfinder.runtime.moves.neighbours import Analogue, is_variable, name_parts
+from wayfinder.runtime.moves.situation import Situation, Surroundings
+from wayfinder.runtime.moves.theorems import Script, Theorem, script_of, theorems_of
+from wayfinder.runtime.project.files import find_module
+from wayfinder.runtime.syntax.forbidden import forbidden
+from wayfinder.runtime.syntax.lexer import NAME
 
 MODELS = 12  # theorems whose proofs are adapted for one hole
 STEPS = 40  # borrowed for each goal
-# What may never be written into a file, or would only repeat the search.
-_UNFIT = re.compile(
-    r"(?<![\w.'])(sorry|admit|stop|hint|set_option|native_decide|run_tac|by_elab)(?![\w'])|\+(native|suggestions)"
-    r"|(?<![\w.])(apply|exact|try|rw|d?simp|simp_all|simpa|grind|aesop)\?|∎"
+WHOLE, FIRST, STEP, LOOSE, WITH_SIMP, WITH_GRIND = (
+    Kind(f"analogy {name}", borrowed=True) for name in ("whole", "first", "step", "loose", "simp", "grind")
 )
+NEXT = Kind("analogy next", borrowed=True, continues=True)
 
 
-@dataclass(frozen=True)
-class Analogue:
-    theorem: Theorem
-    likeness: float  # from 0 to 1
-    full_name: str = ""  # if it is in another module
+def borrowed(here: Situation) -> Iterator[Move]:
+    analogies = _analogies(here.surroundings)
+    if not here.made_by:
+        yield from analogies.whole
+    elif here.made_by.kind.introduces:
+        yield from (replace(move, evidence=move.evidence / 2) for move in analogies.whole)
+    yield from analogies.steps
+    yield from analogies.lemmas(bool(here.names.facts))
 
 
-class Neighbours:
-    """The theorems of the file being proved."""
-
-    def __init__(self, text: str) -> None:
-        self._theorems = theorems_in(text)
-        counts = Counter(word for theorem in self._theorems for word in _bag(theorem.name, theorem.words))
-        self._rarity = {word: math.log(1 + len(self._theorems) / count) for word, count in counts.items()}
-
-    def own(self, hole: Hole) -> Theorem:
-        """The theorem that the hole is in, or its goal in place of one."""
-        inside = next((theorem for theorem in self._theorems if hole.start.line in theorem.lines), None)
-        return inside or Theorem("", range(hole.start.line, hole.start.line + 1), hole.goal, "", "")
-
-    def like(self, own: Theorem) -> list[Analogue]:
-        found = []
-        for theorem in self._theorems:
-            if not _UNFIT.search(theorem.body):
-                nearness = 1 / (1 + abs(theorem.lines.start - own.lines.start) / 8)
-                found.append(Analogue(theorem, self.likeness(own, theorem) + 0.25 * nearness))
-        return sorted(found, key=lambda analogue: -analogue.likeness)[:MODELS]
-
-    def likeness(self, own: Theorem, other: Theorem) -> float:
-        """By the words of their names and statements, the rare ones most; at most 0.75, which nearness adds to."""
-        ours, theirs = _bag(own.name, own.words), _bag(other.name, other.words)
-        shared, either = (
-            math.fsum(self._rarity.get(word, 2.0) for word in bag) for bag in (ours & theirs, ours | theirs)
-        )
-        return 0.75 * shared / (either or 1)
-
-
-@lru_cache(maxsize=4096)
-def _bag(name: str, words: tuple[str, ...]) -> frozenset[str]:
-    return frozenset([*(f"_{part}" for part in _parts(name)), *(word for word in words if not _is_variable(word))])
-
-
-def _parts(name: str) -> list[str]:
-    return [part for part in re.split(r"[._]", name) if part]
-
-
-def _is_variable(word: str) -> bool:
-    return bool(re.fullmatch(r"[^\W\d][s'\d₀-₉]*|h\w{1,2}'?", word))
+@lru_cache(maxsize=1)
+def _analogies(surroundings: Surroundings) -> "Analogies":
+    """From the file's own theorems, and from the sources of the most similar imported ones."""
+    file, root, neighbours, premises = (
+        surroundings.file,
+        surroundings.root,
+        surroundings.neighbours(),
+        surroundings.premises(),
+    )
+    own = neighbours.own(root.hole)
+    analogues = neighbours.like(own, MODELS)
+    for similar in premises.similar(root, MODELS):
+        if similar.module != file.module and (path := find_module(similar.module, file.source_path)):
+            short = similar.full_name.rpartition(".")[2]
+            named = [theorem for theorem in theorems_of(path) if theorem.name.rpartition(".")[2] == short]
+            if theorem := min(named, key=lambda theorem: abs(theorem.lines.start - similar.line), default=None):
+                analogues.append(Analogue(theorem, neighbours.likeness(own, theorem), similar.full_name))
+    return Analogies(own, analogues, lambda names: set(premises.known(root, names)))
 
 
 class Analogies:
@@ -80,7 +61,7 @@ class Analogies:
     ) -> None:
         self._own = own
         ranked = sorted(analogues, key=lambda analogue: -analogue.likeness)
-        self._analogues = [analogue for analogue in ranked if not _UNFIT.search(analogue.theorem.body)][:MODELS]
+        self._analogues = [analogue for analogue in ranked if analogue.theorem.is_fit][:MODELS]
         self._options = [_renamings(analogue, own) for analogue in self._analogues]
         self._known = known(sorted({name for options in self._options for names in options.values() for name in names}))
 
@@ -101,9 +82,9 @@ class Analogies:
         for rank, (proof, likeness) in enumerate(self._proofs):
             script = script_of(proof)
             if script and script.then:
-                moves.append(Move("analogy whole", proof, finishing=True, rank=rank, evidence=likeness))
+                moves.append(Move(WHOLE, proof, finishing=True, rank=rank, evidence=likeness))
             if script:
-                moves += _variants(_move("analogy first", script, likeness, rank))
+                moves += _variants(_move(FIRST, script, likeness, rank))
         return moves
 
     @cached_property
@@ -113,11 +94,11 @@ class Analogies:
         likest: dict[str, tuple[Script, float]] = {}
         for proof, likeness in [(self._own.proof, 0.8), *self._proofs]:
             for script in first.steps() if (first := script_of(proof)) else ():
-                if not _UNFIT.search(script.tactic):
+                if not forbidden(script.tactic):
                     likest.setdefault(script.tactic, (script, likeness))
                     weights[script.tactic] += likeness**2
         ranked = enumerate(sorted(weights, key=lambda tactic: -weights[tactic])[:STEPS])
-        return [move for rank, tactic in ranked for move in _variants(_move("analogy step", *likest[tactic], rank))]
+        return [move for rank, tactic in ranked for move in _variants(_move(STEP, *likest[tactic], rank))]
 
     def lemmas(self, has_facts: bool) -> Iterator[Move]:
         """The closers, with the lemmas that the likest proofs cite."""
@@ -127,8 +108,8 @@ class Analogies:
             own = tuple(dict.fromkeys(name for name in names if not _TACTIC_WORD.fullmatch(name)))
             cited += own
             for listed in dict.fromkeys([own, tuple(dict.fromkeys(cited))] if own else []):
-                yield Move("analogy simp", "simp", ("*",) * has_facts + listed, rank=rank, evidence=analogue.likeness)
-                yield Move("analogy grind", "grind", listed, finishing=True, rank=rank, evidence=analogue.likeness)
+                yield Move(WITH_SIMP, "simp", ("*",) * has_facts + listed, rank=rank, evidence=analogue.likeness)
+                yield Move(WITH_GRIND, "grind", listed, finishing=True, rank=rank, evidence=analogue.likeness)
 
 
 # Words of tactics and patterns that are also the names of constants.
@@ -138,8 +119,8 @@ _TACTIC_WORD = re.compile(
 )
 
 
-def _move(kind: str, script: Script, likeness: float, rank: int = 0) -> Move:
-    then = tuple(_move("analogy next", after, likeness) for after in script.then if not _UNFIT.search(after.tactic))
+def _move(kind: Kind, script: Script, likeness: float, rank: int = 0) -> Move:
+    then = tuple(_move(NEXT, after, likeness) for after in script.then if not forbidden(after.tactic))
     return replace(parse_move(kind, script.tactic), rank=rank, evidence=likeness, then=then)
 
 
@@ -147,9 +128,9 @@ def _variants(move: Move) -> Iterator[Move]:
     """A borrowed step, and a more forgiving form of it."""
     yield move
     if move.tactic in ("simp only", "rw", "simp_rw", "rwa") and not move.location:
-        yield replace(move, kind="analogy loose", tactic="simp")
+        yield replace(move, kind=LOOSE, tactic="simp")
     elif move.tactic.startswith("exact ") and "\n" not in move.tactic:
-        yield replace(move, kind="analogy loose", tactic=f"simpa using {move.tactic[6:]}", finishing=True)
+        yield replace(move, kind=LOOSE, tactic=f"simpa using {move.tactic[6:]}", finishing=True)
 
 
 def _differences(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
@@ -166,8 +147,8 @@ def _differences(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
 
 def _changes(theorem: Theorem, own: Theorem) -> dict[str, str]:
     """How the parts of names differ between an analogue and the theorem being proved."""
-    changes = _differences(theorem.words, own.words) | _differences(_parts(theorem.name), _parts(own.name))
-    changes = {before: after for before, after in changes.items() if not _is_variable(before)}
+    changes = _differences(theorem.words, own.words) | _differences(name_parts(theorem.name), name_parts(own.name))
+    changes = {before: after for before, after in changes.items() if not is_variable(before)}
     for before, after in list(changes.items()):  # `toInt8` for `toInt16` also means `Int8` for `Int16`
         changes |= _differences(*(re.findall(r"[A-Z]?[^A-Z]+", word) for word in (before, after))) | {before: after}
     return {after: before for before, after in changes.items()} | changes
@@ -205,7 +186,7 @@ def _carry(
 ) -> str:
     changes = _changes(theorem, own) if boldly else {}
     theirs, ours = _variables(theorem), _variables(own)
-    variables = {a: b for a, b in _differences(theorem.words, own.words).items() if a in theirs or _is_variable(a)}
+    variables = {a: b for a, b in _differences(theorem.words, own.words).items() if a in theirs or is_variable(a)}
     spare = [name for name in ours if name not in theirs and name not in variables.values()]
     for name in theirs:
         if name not in ours and name not in variables:

@@ -1,93 +1,132 @@
 """Moves that hand a goal to Lean's automation, and to that of the libraries that the file imports."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 
 from wayfinder.runtime.lean.backend import Goal
-from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.move import Kind, Move
+from wayfinder.runtime.moves.situation import Situation
 
-_ARITHMETIC = re.compile(r"\b(Nat|Int|Fin|size|length|toNat|toInt)\b|[ℕℤ]|\b\d+\b")
-_ALGEBRA = re.compile(r" [-+*/^•] |⁻¹")
-_ORDER = re.compile(r" [≤<≥>] ")
-_LOGIC = re.compile(r"[∧∨↔¬]")
-_BITS = re.compile(r"\b(BitVec|U?Int(8|16|32|64)|[IU]Size)\b")
-_ANY = re.compile("")
+Test = Callable[[Goal], bool]
 
-# Each is tried where the file has it and the goal matches: the pattern, and whether it is matched on the target alone.
-_FINISHERS = {
-    "omega": (_ARITHMETIC, False),
-    "grind": (_ANY, True),
-    "trivial": (_ANY, True),
-    "solve_by_elim": (_ANY, True),
-    "ac_rfl": (re.compile(r" ([+*∧∨∪∩⊔⊓]|&&&?|\|\|\|?|\^\^\^?|\+\+) |\b(min|max|gcd)\b"), True),
-    "bv_omega": (_BITS, False),
-    "bv_decide": (_BITS, False),
-    "aesop": (_ANY, True),
-    "tauto": (_LOGIC, False),
-    "ring": (_ALGEBRA, True),
-    "abel": (re.compile(r" [-+] "), True),
-    "linarith": (_ORDER, False),
-    "nlinarith": (re.compile(r"(?s)(?=.* [*^] ).* [≤<≥>] "), False),
-    "positivity": (re.compile(r"^0 [≤<] | [≥>≠] 0$"), True),
-    "fun_prop": (re.compile(r"^(Continuous|Measurable|AEMeasurable|Differentiable|ContDiff)"), True),
+NUMBERS = {"Nat", "Int", "Fin", "OfNat.ofNat"}
+SUMS = {"HAdd.hAdd", "HSub.hSub"}
+PRODUCTS = {"HMul.hMul", "HPow.hPow"}
+QUOTIENTS = {"HDiv.hDiv", "Inv.inv"}
+ALGEBRA = SUMS | PRODUCTS | QUOTIENTS | {"HSMul.hSMul"}
+ORDER = {"LE.le", "LT.lt", "GE.ge", "GT.gt"}
+LOGIC = {"And", "Or", "Iff", "Not"}
+BITS = {"BitVec", "USize", "ISize", *(f"{kind}{width}" for kind in ("UInt", "Int") for width in (8, 16, 32, 64))}
+CASTS = {"Nat.cast", "Int.cast", "Rat.cast", "Fin.val", "Subtype.val"}
+ASSOCIATIVE = {
+    *("HAdd.hAdd", "HMul.hMul", "And", "Or", "Union.union", "Inter.inter", "Max.max", "Min.min", "Nat.gcd"),
+    *("Bool.and", "Bool.or", "HAnd.hAnd", "HOr.hOr", "HXor.hXor", "HAppend.hAppend"),
 }
-_NORMALISERS = {
-    "norm_num": (re.compile(r"\b\d+\b"), True),
-    "field_simp": (re.compile(r" / |⁻¹"), True),
-    "ring_nf": (_ALGEBRA, True),
-    "gcongr": (re.compile(r" [≤<≥>⊆] "), True),
-    "push Not": (re.compile("¬"), True),
-    "push_neg": (re.compile("¬"), True),  # its older name, which draws a warning where both exist
-    "norm_cast": (re.compile("↑"), True),
-    "push_cast": (re.compile("↑"), True),
+REGULARITIES = ("Continuous", "Measurable", "AEMeasurable", "Differentiable", "ContDiff")
+
+
+def _target_has(constants: set[str]) -> Test:
+    return lambda goal: not constants.isdisjoint(goal.symbols)
+
+
+def _has(constants: set[str]) -> Test:
+    """In the target or in the type of a local."""
+    return lambda goal: not constants.isdisjoint(chain(goal.symbols, *(local.symbols for local in goal.locals)))
+
+
+def _always(_: Goal) -> bool:
+    return True
+
+
+# Each is tried where the file has it and the goal passes its test.
+_FINISHERS: dict[str, Test] = {
+    "omega": _has(NUMBERS),
+    "grind": _always,
+    "trivial": _always,
+    "solve_by_elim": _always,
+    "ac_rfl": _target_has(ASSOCIATIVE),
+    "bv_omega": _has(BITS),
+    "bv_decide": _has(BITS),
+    "aesop": _always,
+    "tauto": _has(LOGIC),
+    "ring": _target_has(ALGEBRA),
+    "abel": _target_has(SUMS),
+    "linarith": _has(ORDER),
+    "nlinarith": lambda goal: _has(ORDER)(goal) and _has(PRODUCTS)(goal),
+    "positivity": lambda goal: goal.head in (*ORDER, "Ne") and "OfNat.ofNat" in goal.symbols,
+    "fun_prop": lambda goal: (goal.head or "").startswith(REGULARITIES),
+}
+_NORMALISERS: dict[str, Test] = {
+    "norm_num": _target_has({"OfNat.ofNat"}),
+    "field_simp": _target_has(QUOTIENTS),
+    "ring_nf": _target_has(ALGEBRA),
+    "gcongr": _target_has(ORDER | {"HasSubset.Subset"}),
+    "push Not": _target_has({"Not"}),
+    "push_neg": _target_has({"Not"}),  # its older name, which draws a warning where both exist
+    "norm_cast": _target_has(CASTS),
+    "push_cast": _target_has(CASTS),
 }
 SAMPLES = (*_FINISHERS, *_NORMALISERS, "by_contra h", "fun_induction f", "ext", "infer_instance")
+
+SIMP, SIMP_STAR, SIMP_ALL = Kind("simp"), Kind("simp [*]"), Kind("simp_all")
+# What has left a goal has also tried its own plainer forms on it.
+_FUTILE_AFTER = {"simp": (SIMP,), "simp_all": (SIMP, SIMP_STAR, SIMP_ALL)}
 
 
 def glance(goal: Goal) -> Iterator[Move]:
     """What closes most trivial holes in a few milliseconds, before the model or the network is loaded."""
-    yield Move("rfl", "rfl", finishing=True)
-    if _ARITHMETIC.search(goal.text):
-        yield Move("omega", "omega", finishing=True)
-    yield Move("simp", "simp")
-    if any(local.is_proof and not local.is_instance for local in goal.locals):
-        yield Move("simp_all", "simp_all")
+    yield Move(Kind("rfl", evaluates=True), "rfl", finishing=True)
+    if _FINISHERS["omega"](goal):
+        yield Move(Kind("omega"), "omega", finishing=True)
+    yield Move(SIMP, "simp")
+    if goal.facts:
+        yield Move(SIMP_ALL, "simp_all")
 
 
-def closers(goal: Goal, available: Collection[str], own: Sequence[str]) -> Iterator[Move]:
-    """`own` are the project's own tactics."""
+def closers(here: Situation) -> Iterator[Move]:
+    futile = _FUTILE_AFTER.get(here.made_by.tactic, ()) if here.made_by and here.alone else ()
+    yield from (move for move in _plain(here) if move.kind not in futile)
+    yield from _with_definitions(here.goal, here.available)
+
+
+def _plain(here: Situation) -> Iterator[Move]:
+    goal = here.goal
     yield from glance(goal)
-    has_facts = any(local.is_proof and not local.is_instance for local in goal.locals)
-    if has_facts:
-        yield Move("simp [*]", "simp", ("*",))
+    if goal.facts:
+        yield Move(SIMP_STAR, "simp", ("*",))
     for table in (_FINISHERS, _NORMALISERS):
-        for tactic, (pattern, target_only) in table.items():
-            if tactic in available and pattern.search(goal.target if target_only else goal.text):
-                yield Move(tactic, tactic, finishing=table is _FINISHERS)
+        for tactic, suits in table.items():
+            if tactic in here.available and suits(goal):
+                kind = Kind(tactic, evaluates=tactic == "trivial", may_falsify=tactic == "gcongr")
+                yield Move(kind, tactic, finishing=table is _FINISHERS)
     if goal.head not in ("Eq", "Iff", "∀", "And", "Or", "Exists", "LE.le", "LT.lt"):
-        yield Move("infer_instance", "infer_instance", finishing=True)
-    yield Move("decide", "decide +revert" if goal.locals else "decide", finishing=True)
-    for rank, tactic in enumerate(own):
-        yield Move("project", tactic, rank=rank)
+        yield Move(Kind("infer_instance"), "infer_instance", finishing=True)
+    yield Move(Kind("decide"), "decide +revert" if goal.locals else "decide", finishing=True)
+    for rank, tactic in enumerate(here.surroundings.project_tactics):
+        yield Move(Kind("project"), tactic, rank=rank)
+
+
+def _with_definitions(goal: Goal, available: Collection[str]) -> Iterator[Move]:
+    has_facts = bool(goal.facts)
     for rank, chosen in enumerate(_definition_sets(goal, goal.known_to_simp)):
         evidence = 1.0 if chosen[0] in goal.own else 0.5
-        yield Move("simp defs", "simp", ("*",) * has_facts + chosen, rank=rank, evidence=evidence)
+        yield Move(Kind("simp defs"), "simp", ("*",) * has_facts + chosen, rank=rank, evidence=evidence)
         if has_facts:
-            yield Move("simp_all defs", "simp_all", chosen, rank=rank, evidence=evidence)
+            yield Move(Kind("simp_all defs"), "simp_all", chosen, rank=rank, evidence=evidence)
     for rank, chosen in enumerate(_definition_sets(goal, ()) if "grind" in available else ()):
         evidence = 1.0 if chosen[0] in goal.own else 0.5
-        yield Move("grind defs", "grind", chosen, finishing=True, rank=rank, evidence=evidence)
+        yield Move(Kind("grind defs"), "grind", chosen, finishing=True, rank=rank, evidence=evidence)
     if goal.hidden:
         deep = tuple(dict.fromkeys((goal.own[:4] or goal.definitions[:1]) + goal.hidden))
-        yield Move("simp deep", "simp", ("*",) * has_facts + deep)
+        yield Move(Kind("simp deep"), "simp", ("*",) * has_facts + deep)
         if has_facts:
-            yield Move("simp_all deep", "simp_all", deep)
+            yield Move(Kind("simp_all deep"), "simp_all", deep)
         if "grind" in available:
-            yield Move("grind deep", "grind", deep + goal.predicates, finishing=True)
+            yield Move(Kind("grind deep"), "grind", deep + goal.predicates, finishing=True)
     for rank, program in enumerate(programs(goal)):
-        yield Move("simp_all monad", "simp_all", program, rank=rank)
+        yield Move(Kind("simp_all monad"), "simp_all", program, rank=rank)
     if goal.predicates and "grind" in available:
-        yield Move("grind predicates", "grind", goal.own[:4] + goal.predicates, finishing=True)
+        yield Move(Kind("grind predicates"), "grind", goal.own[:4] + goal.predicates, finishing=True)
 
 
 def programs(goal: Goal) -> list[tuple[str, ...]]:

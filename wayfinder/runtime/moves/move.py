@@ -2,16 +2,31 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from wayfinder.runtime.search.syntax import split_outside_brackets
+from wayfinder.runtime.syntax.lexer import split_outside_brackets
 
 # A tactic that ends its list of lemmas with `]`, and perhaps a location or a term.
 _WITH_LIST = re.compile(r"((?:simp\w*|dsimp|grind|rwa?|erw|n?linarith|norm_num)\b[^\[\n;]*?) *\[(.*)\]([^\[\]\n;]*)")
 
 
+class Kind(NamedTuple):
+    """What the search knows of a sort of move. Its chance and its cost are data, in `shipped/kinds.json`."""
+
+    name: str  # a key to that data and to the move ranker's; nothing else reads it
+    borrowed: bool = False  # it comes from another proof, with that proof's names for the locals
+    continues: bool = False  # it is the step that followed the last one in that proof
+    introduces: bool = False  # the goal that it leaves is the same statement, with its variables in the context
+    inducts: bool = False  # a proof seldom has a second such move below it
+    follows_recursion: bool = False  # it is an induction as the project's own functions suggest
+    for_all_cases: bool = False  # it runs a closer on each of several goals, and so needs more time
+    evaluates: bool = False  # it may unfold definitions without end, and so gets little time
+    may_falsify: bool = False  # it can turn a true goal into a false one
+
+
 @dataclass(frozen=True)
 class Move:
-    kind: str  # a key of `order.KINDS`
+    kind: Kind
     tactic: str
     premises: tuple[str, ...] = ()  # written as a list in brackets after the tactic
     location: str = ""  # what follows that list
@@ -40,7 +55,7 @@ class Move:
         return None
 
 
-def parse_move(kind: str, text: str) -> Move:
+def parse_move(kind: Kind, text: str) -> Move:
     """A tactic that somebody wrote, with its list of lemmas taken apart so that it can be mended and shortened."""
     if (found := _WITH_LIST.fullmatch(text)) and (premises := split_outside_brackets(found[2], ",")) is not None:
         return Move(kind, found[1], tuple(filter(None, premises)), found[3])

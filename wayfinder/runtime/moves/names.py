@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from wayfinder.runtime.lean.backend import Goal
 from wayfinder.runtime.moves.move import Move
-from wayfinder.runtime.search.syntax import NAME
+from wayfinder.runtime.syntax.lexer import NAME
 
 
 class Names:

@@ -1,27 +1,30 @@
 """Inductions that follow the recursion of the project's own functions and predicates, as a program's proofs do."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from wayfinder.runtime.lean.backend import Goal
 from wayfinder.runtime.moves.closers import programs
-from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
+from wayfinder.runtime.moves.situation import Situation
 from wayfinder.runtime.moves.structure import induction_on
 
 MOST = 3  # inductions on one goal
+RECURSION = Kind("recursion", inducts=True, follows_recursion=True)
+WITH_SIMP = RECURSION._replace(name="recursion simp", for_all_cases=True)
+WITH_GRIND = RECURSION._replace(name="recursion grind", for_all_cases=True)
 
 
-def following(goal: Goal, names: Names, available: Collection[str]) -> Iterator[Move]:
+def following(here: Situation) -> Iterator[Move]:
     """Each induction alone, and with one tactic that unfolds the definitions in all its cases."""
+    goal = here.goal
     unfolded = next(iter(programs(goal)), goal.own[:5])
-    for rank, tactic in enumerate(inductions(goal, names)):
-        yield Move("recursion", tactic, rank=rank)
-        yield Move("recursion simp", f"{tactic} <;> simp_all", unfolded, rank=rank)
-        if "grind" in available:
-            yield Move(
-                "recursion grind", f"{tactic} <;> grind", goal.own[:5] + goal.predicates, finishing=True, rank=rank
-            )
+    for rank, tactic in enumerate(inductions(goal, here.names) if here.may_induct else ()):
+        yield Move(RECURSION, tactic, rank=rank)
+        yield Move(WITH_SIMP, f"{tactic} <;> simp_all", unfolded, rank=rank)
+        if "grind" in here.available:
+            yield Move(WITH_GRIND, f"{tactic} <;> grind", goal.own[:5] + goal.predicates, finishing=True, rank=rank)
 
 
 def inductions(goal: Goal, names: Names) -> list[str]:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from wayfinder.runtime.search.syntax import NAME, blank_comments, indentation, outside_brackets
-from wayfinder.runtime.syntax.outline import THEOREMS, Outline
+from wayfinder.runtime.syntax.forbidden import forbidden
+from wayfinder.runtime.syntax.lexer import NAME, THEOREMS, outside_brackets, without_comments
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.spans import indentation
 
 _AFTER_PROOF = re.compile(r"\n *(?:termination_by|decreasing_by|where)\b")
 _ARM = re.compile(r"^ *\| (.+?) =>", re.M)
@@ -28,6 +30,11 @@ class Theorem:
         return tuple(re.findall(r"[^\W\d][\w'!?]*|\d+|[^\w\s(){}⦃⦄:,.]+", self.statement))
 
     @cached_property
+    def is_fit(self) -> bool:
+        """Whether its proof could be written into a file."""
+        return not forbidden(self.body)
+
+    @cached_property
     def cites(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(NAME.findall(self.body)))
 
@@ -39,7 +46,7 @@ def theorems_of(path: Path) -> tuple[Theorem, ...]:
 
 def theorems_in(text: str) -> tuple[Theorem, ...]:
     commands = [each for each in Outline(text).commands if each.keyword in (*THEOREMS, "example")]
-    text = blank_comments(text)
+    text = without_comments(text)
     found, line, counted = [], 1, 0
     for command in commands:
         line, counted = line + text.count("\n", counted, command.modifiers), command.modifiers

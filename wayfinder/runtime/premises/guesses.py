@@ -10,14 +10,15 @@ from wayfinder.model import goaltext
 from wayfinder.proofnet import anchors
 from wayfinder.proofnet.anchors import HYPOTHESIS, LEFT, LEFT_HEAD, RELATION, RIGHT, TYPING, Record
 from wayfinder.proofnet.network import Network
-from wayfinder.runtime.syntax.outline import NAME, THEOREMS, Command, Outline
+from wayfinder.runtime.syntax.lexer import NAME, THEOREMS
+from wayfinder.runtime.syntax.outline import Command, Outline
 
 SYMBOLS = {symbol: constant for constant, (symbol, _) in reversed(anchors.NOTATION.items())}
 SYMBOLS |= {"ℕ": "Nat", "ℤ": "Int", "ℚ": "Rat", "ℝ": "Real", "∉": "Membership.mem"}
 SYMBOLS |= {"true": "Bool.true", "false": "Bool.false", "some": "Option.some", "none": "Option.none"}
 # Operators whose first implicit argument is the type that they work on.
 TYPED = frozenset("+-*/%^≤<≥>∣") | {"++"}
-TOKEN = re.compile(rf"\.?{NAME}|\[\]|{goaltext.WORD.pattern}")
+TOKEN = re.compile(rf"\.?{NAME.pattern}|\[\]|{goaltext.WORD.pattern}")
 
 
 def namespaces_of(name: str | None) -> list[str]:
@@ -45,7 +46,7 @@ class Guesser:
         """The theorems and definitions of a file, in order."""
         line, counted = 1, 0
         for command in outline.commands:
-            if not command.name:
+            if not command.name or "unsafe" in outline.code[command.modifiers : command.signature].split():
                 continue
             line, counted = line + outline.code.count("\n", counted, command.signature), command.signature
             self._declared.add(command.name)
@@ -66,7 +67,7 @@ class Guesser:
         binders = re.findall(r"[({⦃]([^:(){}]*):((?:[^(){}]|\([^()]*\))*)", signature[:colon])
         bound = {local for names, _ in binders for local in names.split()}
         record = self._statement([kind for _, kind in binders], signature[colon + 1 :], name, bound)
-        words = re.findall(NAME, outline.code[command.body : command.end])
+        words = NAME.findall(outline.code[command.body : command.end])
         cited = (self.resolve(word, namespaces_of(name)) for word in words if word not in anchors.TACTICS)
         return {**record, "words": words, "cited": [*dict.fromkeys(each for each in cited if each and each != name)]}
 

@@ -12,7 +12,10 @@ from wayfinder.runtime.lean.programs import BuildError
 from wayfinder.runtime.premises.guesses import SYMBOLS, Guesser
 from wayfinder.runtime.premises.indexer import Folders, is_indexed
 from wayfinder.runtime.premises.library import Library
+from wayfinder.runtime.project.files import find_module
+from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.syntax.outline import Command, Outline
+from wayfinder.runtime.syntax.scan import imports_of
 
 WAIT = 6.0  # seconds; later runs go on from where this one stopped
 NEAREST = 100
@@ -33,6 +36,22 @@ def load_imports(
             read = {packed.module for packed in guessed}
             return Network(chain(library.packed_modules(known), guessed)), [each for each in wanted if each not in read]
         return library.network(imports), lacking
+
+
+def readable_imports(file: LeanFile, imports: Sequence[str]) -> list[str]:
+    """Without the file's own original, which a copy of it can have among its imports, and what imports that."""
+    path = file.path.with_suffix("").parts
+    hidden = {file.module} & {*imports}
+    if file.module not in imports:  # Outside Lake only the path tells. A name of one part says too little.
+        hidden = {module for module in imports if "." in module and path[-module.count(".") - 1 :] == _parts(module)}
+    for module in imports if hidden else ():  # Each module is listed after its imports.
+        if (source := find_module(module, file.source_path)) and not hidden.isdisjoint(imports_of(source)):
+            hidden.add(module)
+    return [module for module in imports if module not in hidden]
+
+
+def _parts(module: str) -> tuple[str, ...]:
+    return tuple(part.strip("«»") for part in module.split("."))
 
 
 def by_urgency(imports: Sequence[str], text: str) -> list[str]:

@@ -19,7 +19,8 @@ from wayfinder.runtime.lean.process import Process
 from wayfinder.runtime.premises.features import GoalFeatures
 from wayfinder.runtime.premises.indexer import MEGABYTES, Folders, is_indexed
 from wayfinder.runtime.premises.ranking import Fit
-from wayfinder.runtime.syntax.scan import Scan
+from wayfinder.runtime.syntax.lexer import without_comments
+from wayfinder.runtime.syntax.scan import imports_in
 
 HEADER = 8000  # characters of a source that hold its imports
 
@@ -105,7 +106,7 @@ def exercises(
             yield Exercise(record["name"], network, goal, cited, network.named(record["used"]))
 
 
-def imports_of(folders: Folders, module: str) -> list[str]:
+def all_imports(folders: Folders, module: str) -> list[str]:
     """All that a module imports, by its source, each after its own imports."""
     seen: dict[str, None] = {}
 
@@ -121,5 +122,5 @@ def imports_of(folders: Folders, module: str) -> list[str]:
 
 @cache
 def _direct_imports(source: Path | None) -> list[str]:
-    scan = Scan(source.read_text(encoding="utf-8")[:HEADER] if source else "prelude")
-    return scan.imports() if "prelude" in scan.code.split()[:2] else ["Init", *scan.imports()]
+    header = without_comments(source.read_text(encoding="utf-8")[:HEADER] if source else "prelude")
+    return ["Init"] * ("prelude" not in header.split()[:2]) + imports_in(header)[0]

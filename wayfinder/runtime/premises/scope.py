@@ -10,7 +10,7 @@ from wayfinder.runtime.lean.backend import Backend, State
 from wayfinder.runtime.premises.guesses import Guesser, namespaces_of
 from wayfinder.runtime.premises.ranking import Fit
 from wayfinder.runtime.syntax.outline import Outline
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.syntax.spans import Lines
 
 
 class Scope:
@@ -35,7 +35,8 @@ class Scope:
 
     def fit(self, state: State, names: list[str], unify: bool) -> Sequence[Fit | None]:
         answer = self._backend.ask(state, "fit", names=names, unify=unify)
-        return [{"name": name} for name in names] if answer is None else answer
+        # Of the unsafe constants in the bundled network, this one alone proves a proposition.
+        return [None if name == "lcProof" else {"name": name} for name in names] if answer is None else answer
 
     def known(self, state: State, names: Sequence[str], scope: Network) -> frozenset[str]:
         answer = self._backend.ask(state, "known", names=list(names))

@@ -11,7 +11,7 @@ from wayfinder.runtime.lean.backend import Backend, Elaboration, Hole, State
 from wayfinder.runtime.premises.candidates import most_similar
 from wayfinder.runtime.premises.encoder import Encoder
 from wayfinder.runtime.premises.features import GoalFeatures
-from wayfinder.runtime.premises.imports import load_imports
+from wayfinder.runtime.premises.imports import load_imports, readable_imports
 from wayfinder.runtime.premises.indexer import Folders
 from wayfinder.runtime.premises.ranker import FIXED, Ranker, load_ranker
 from wayfinder.runtime.premises.ranking import SHORTLIST, Shortlist, shortlist
@@ -47,13 +47,22 @@ class Similar:
 
 class Premises:
     def __init__(
-        self, file: LeanFile, text: str, backend: Backend, elaboration: Elaboration, settings: Settings
+        self,
+        file: LeanFile,
+        text: str,
+        backend: Backend,
+        elaboration: Elaboration,
+        settings: Settings,
+        earlier: "Premises | None" = None,
     ) -> None:
+        """`earlier` is for another text of the same file. Its network is kept if the imports are the same."""
         self._file, self._text, self._backend = file, text, backend
         self._elaboration, self._settings = elaboration, settings
         self._full_names: dict[str, str] = {}  # of the premises offered so far, by how they were written
         self._last_network: tuple[Hole, Network] | None = None
         self.unindexed: list[str] = []  # the imports that there was no time for
+        if earlier and not earlier.unindexed and earlier._inputs == self._inputs:
+            vars(self).update({name: vars(earlier)[name] for name in ("_library", "_encoder") if name in vars(earlier)})
 
     def prepare(self) -> None:
         """Does all loading and indexing now, and not in the first call that needs it."""
@@ -104,6 +113,10 @@ class Premises:
         """Those of these names that resolve at the hole as they are written."""
         return self._scope.known(state, names, self._network(state))
 
+    @property
+    def _inputs(self) -> object:
+        return self._elaboration.imports, self._settings.without, self._settings.model
+
     @cached_property
     def _ranker(self) -> Ranker:
         return FIXED if "model" in self._settings.without else load_ranker()
@@ -116,7 +129,7 @@ class Premises:
     def _library(self) -> Network:
         if "network" in self._settings.without:
             return Network([])
-        imports = [module for module in self._elaboration.imports if module != self._file.module]
+        imports = readable_imports(self._file, self._elaboration.imports)
         network, self.unindexed = load_imports(Folders.of(self._file), imports, self._text)
         return network
 

@@ -1,15 +1,16 @@
 """Finds a file's project, and all that the project would elaborate the file with."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from wayfinder.cache import digest
 from wayfinder.folders import cache_folder, write_atomically
 from wayfinder.runtime.project import elan, lake
+from wayfinder.runtime.project.lakefile import lakefile
 from wayfinder.runtime.project.toolchain import LeanFile, Toolchain, find_toolchain
-from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.scan import imports_in, imports_of
 from wayfinder.settings import Settings
 
 # What `lean` itself calls a file outside any package. No file can be imported under this name.
@@ -20,9 +21,18 @@ BUILD_FOLDER = (".lake", "build", "lib", "lean")
 def lake_root(folder: Path) -> Path | None:
     """The Lake project that holds `folder`. A fetched dependency belongs to the project that fetched it."""
     for candidate in (folder, *folder.parents):
-        if ".lake" not in candidate.parts and any((candidate / name).is_file() for name in lake.LAKEFILES):
+        if ".lake" not in candidate.parts and lakefile(candidate):
             return candidate
     return None
+
+
+def located(path: Path) -> Path:
+    """A file's real path, unless it is linked into a Lake project from outside: then it is a module of that project."""
+    real, given = path.resolve(), Path(os.path.normpath(path.absolute()))
+    root = lake_root(given.parent)
+    if not root or real.is_relative_to(root.resolve()) or given.resolve() != real:
+        return real
+    return root.resolve() / given.relative_to(root)
 
 
 def project_toolchain(folder: Path, offline: bool) -> Toolchain:
@@ -37,30 +47,55 @@ def lean_file(path: Path, settings: Settings, folder: Path | None = None, text: 
 
     `folder` lends its project to a file elsewhere. `text` gives the imports of a file that is not on disk.
     """
-    path = path.resolve()
+    path = located(path)
     folder = folder.resolve() if folder else path.parent
     toolchain = project_toolchain(folder, settings.offline)
     root = lake_root(folder)
     setup = {}
     if root:
         workspace = lake.open_workspace(root, toolchain, settings.offline)
-        setup = workspace.setup_file(path) if path.exists() else _setup_unsaved(workspace, text)
+        setup = _setup(workspace, path, text)
     compiled, sources = search_folders(folder, toolchain, settings.offline)
     return LeanFile(path, setup.get("name", LONE_MODULE), toolchain, root or folder, compiled, sources, setup)
 
 
-def _setup_unsaved(workspace: lake.Workspace, text: str) -> dict[str, Any]:
+def _setup(workspace: lake.Workspace, path: Path, text: str) -> dict[str, Any]:
     """Lake takes longer than most goals do, so it is asked again only when an import's source or the build changes."""
-    header = text[: Outline(text).header_end]
-    setup, stamps = workspace.unsaved.get(header, ({}, {}))
+    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else text
+    header = text[: imports_in(text)[1]]
+    if not path.exists():
+        path = cache_folder("goals") / f"Imports{digest(header)}.lean"
+        write_atomically(path, header.encode())
+    setup, stamps = workspace.setups.get((path, header), ({}, {}))
     if not setup or setup.get("plugins") or setup.get("dynlibs") or stamps != _stamps(stamps):
-        stand_in = cache_folder("goals") / f"Imports{digest(header)}.lean"
-        write_atomically(stand_in, header.encode())
-        setup = workspace.setup_file(stand_in)
+        setup = workspace.setup_file(path)
+        modules = setup.get("importArts", ())
         edited = [folder for folder in _folders(workspace.source_path) if ".lake" not in folder.parts]
-        sources = filter(None, (find_module(module, edited) for module in setup.get("importArts", ())))
-        workspace.unsaved[header] = setup, _stamps([*sources, workspace.root.joinpath(*BUILD_FOLDER)])
+        sources = [*filter(None, (find_module(module, edited) for module in modules))]
+        # Lake gives a `module` file only the imports that it can see.
+        sources += _imported_sources(sources, edited)
+        compiled = [Path(file) for file in files_in(setup.get("importArts", {})) if file.endswith(".olean")]
+        workspace.setups[path, header] = setup, _stamps([*sources, *compiled])
     return setup
+
+
+def _imported_sources(sources: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
+    found: set[Path] = set()
+    waiting = list(sources)
+    while waiting:
+        new = {source for module in imports_of(waiting.pop()) if (source := find_module(module, folders))} - found
+        found |= new
+        waiting += new
+    return found
+
+
+def files_in(value: Any) -> Iterator[str]:
+    """The paths in a part of a set-up, however Lake has nested them."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from files_in(item)
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, int]:

@@ -4,17 +4,19 @@ import json
 import os
 import re
 import subprocess
+import tempfile
+import tomllib
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from wayfinder.cache import lock
 from wayfinder.errors import WayfinderError
+from wayfinder.runtime.project.dependencies import MANIFEST, dependencies, require_settled
+from wayfinder.runtime.project.lakefile import LAKEFILES, lakefile, lakefile_text, with_arguments
 from wayfinder.runtime.project.toolchain import Toolchain
 
-LAKEFILES = ("lakefile.lean", "lakefile.toml")
-MANIFEST = "lake-manifest.json"
 NEEDS_BUILD = 3  # Lake's exit status when `--no-build` held it back
 # Lake's own `--offline` affects only `new` and `init`. It fetches with git and curl: with these, git keeps to local
 # repositories, and curl gives up on a proxy scheme that it does not know before it looks anything up.
@@ -27,22 +29,14 @@ NO_NETWORK = {
 
 
 @dataclass(frozen=True)
-class Dependency:
-    name: str
-    folder: Path
-    url: str | None  # None for a path dependency
-    revision: str | None
-
-
-@dataclass(frozen=True)
 class Workspace:
     root: Path
     toolchain: Toolchain
     offline: bool
     lean_path: str = ""  # as the variables LEAN_PATH and LEAN_SRC_PATH have them
     source_path: str = ""
-    # By header: the set-up of a text that has no file, and the times of the files that it was made from.
-    unsaved: dict[str, tuple[dict[str, Any], dict[Path, int]]] = field(default_factory=dict, compare=False)
+    # By file and header: a set-up, and the times of the files that it was made from.
+    setups: dict[tuple[Path, str], tuple[dict[str, Any], dict[Path, int]]] = field(default_factory=dict, compare=False)
 
     def setup_file(self, path: Path) -> dict[str, Any]:
         """The file's module name, imports, options, plugins and libraries."""
@@ -56,9 +50,15 @@ class Workspace:
                 f"Lake could not build the file's imports:\n{_errors(done)}",
                 f"Mend that, and check with `lake build` in {self.root}.",
             )
-        return json.loads(done.stdout.splitlines()[-1])
+        setup = json.loads(done.stdout.splitlines()[-1])
+        # Lake follows a link before it looks the module up, and then takes the file for one outside the project.
+        if path != path.resolve() and (module := self._module_of(path)) not in (None, setup.get("name")):
+            done = self.lake("query", f"+{module}:setup", "--json", "--no-build")
+            setup = setup if done.returncode else json.loads(done.stdout.splitlines()[-1])
+        return with_arguments(setup, self._config, self.root) if self._config and "name" in setup else setup
 
     def lake(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        require_settled(self.root, self.offline)
         return subprocess.run(
             [self.toolchain.program("lake"), "--keep-toolchain", "--no-ansi", *arguments],
             cwd=self.root,
@@ -68,6 +68,23 @@ class Workspace:
             encoding="utf-8",
             errors="replace",
         )
+
+    @cached_property
+    def _config(self) -> dict[str, Any]:
+        """The lakefile as TOML, if it gives `lean` any arguments."""
+        if "LeanArgs" not in (text := lakefile_text(self.root)):
+            return {}
+        if (file := lakefile(self.root)) and file.suffix == ".lean":
+            with tempfile.TemporaryDirectory() as scratch:
+                done = self.lake("translate-config", "toml", str(translated := Path(scratch, "lakefile.toml")))
+                if done.returncode:
+                    raise WayfinderError(f"Lake could not give the arguments in {file}:\n{_errors(done)}")
+                text = translated.read_text(encoding="utf-8")
+        return tomllib.loads(text)
+
+    def _module_of(self, path: Path) -> str | None:
+        folders = [Path(entry) for entry in self.source_path.split(os.pathsep) if entry and path.is_relative_to(entry)]
+        return ".".join(path.relative_to(max(folders)).with_suffix("").parts) if folders else None
 
     def _refuse_dependencies(self, stale: list[str]) -> None:
         """`stale` has the lowest stale targets, so it names one of a dependency's if any of those is stale."""
@@ -105,8 +122,6 @@ def open_workspace(root: Path, toolchain: Toolchain, offline: bool) -> Workspace
 
 @lru_cache(maxsize=32)
 def _load(workspace: Workspace, _stamps: tuple[int, ...]) -> Workspace:
-    if workspace.offline:
-        _require_fetched(workspace.root)
     with lock(workspace.root):
         done = workspace.lake("env")
     if done.returncode:
@@ -117,41 +132,6 @@ def _load(workspace: Workspace, _stamps: tuple[int, ...]) -> Workspace:
         )
     variables = dict(line.split("=", 1) for line in done.stdout.splitlines() if "=" in line)
     return replace(workspace, lean_path=variables["LEAN_PATH"], source_path=variables["LEAN_SRC_PATH"])
-
-
-def dependencies(root: Path) -> list[Dependency]:
-    """The packages in the project's manifest, with the user's local overrides."""
-    found = {}
-    packages = root / ".lake" / "packages"
-    for file in (root / MANIFEST, root / ".lake" / "package-overrides.json"):
-        try:
-            manifest = json.loads(file.read_bytes()) if file.exists() else {}
-            packages = root / (manifest.get("packagesDir") or packages)
-            for entry in manifest.get("packages", ()):
-                name = entry["name"].strip("«»")
-                folder = root / entry["dir"] if entry["type"] == "path" else packages / name
-                found[name] = Dependency(name, folder.resolve(), entry.get("url"), entry.get("rev"))
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise WayfinderError(f"{file} is damaged: {error}.", "Restore it, or run `lake update`.") from error
-    return list(found.values())
-
-
-def _require_fetched(root: Path) -> None:
-    """Lake would fetch a dependency that is absent or at another revision, and may first delete what is there."""
-    remote = [each for each in dependencies(root) if each.url and re.match(r"(?!file:)[^/\\]{2,}:", each.url)]
-    if missing := [each for each in remote if _revision(each.folder) != each.revision]:
-        names = ", ".join(f"{each.name} ({each.url})" for each in missing)
-        command = "lake exe cache get" if any(each.name == "mathlib" for each in missing) else "lake build"
-        raise WayfinderError(
-            f"These dependencies are not fetched at the manifest's revisions, and --offline fetches nothing: {names}.",
-            f"Run `{command}` in {root} while online.",
-        )
-
-
-def _revision(folder: Path) -> str | None:
-    if not folder.is_dir():
-        return None
-    return subprocess.run(["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, text=True).stdout.strip()
 
 
 def _errors(done: subprocess.CompletedProcess[str]) -> str:

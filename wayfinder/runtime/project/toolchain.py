@@ -13,6 +13,7 @@ from wayfinder.cache import digest, recall, remember
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import own_lean_folder
 from wayfinder.runtime.project import elan
+from wayfinder.runtime.project.git import outside_hook
 
 VERSION = "4.33.0"  # the Lean that Wayfinder is tested with, and installs where there is none
 PINNED = f"leanprover/lean4:v{VERSION}"
@@ -35,7 +36,7 @@ class Toolchain:
     def environment(self, search_path: tuple[Path, ...] = ()) -> dict[str, str]:
         """The environment for a process of this toolchain that imports from `search_path`."""
         environment = {
-            **os.environ,
+            **outside_hook(),
             "PATH": os.pathsep.join([str(self.root / "bin"), os.environ.get("PATH", "")]),
             "LEAN_SYSROOT": str(self.root),
             "LEAN_PATH": os.pathsep.join(map(str, search_path)),

@@ -5,10 +5,18 @@ import textwrap
 
 from wayfinder.records import Report, Result
 
+# GitHub's runner reads `::name` at the start of a line, and `##[name]` anywhere. A space after this disarms each.
+WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:[\w-]+(?: |::|$))|#(?=#(?:vso)?\[)", re.M)
 
-def printable(text: str) -> str:
+
+def without_controls(text: str) -> str:
     """Without the control characters that a terminal would obey, or the bytes of a name that are not UTF-8."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", "\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """For a terminal or a log: without anything that a CI runner would obey either."""
+    return WORKFLOW_COMMAND.sub(r"\g<0> ", without_controls(text))
 
 
 def one_line(text: str) -> str:

@@ -4,17 +4,26 @@ import html
 import re
 
 from wayfinder.records import Report, Result
-from wayfinder.runtime.reports.findings import describe, is_notable, printable, totals
+from wayfinder.runtime.reports.findings import describe, is_notable, totals, without_controls
 from wayfinder.runtime.reports.patch import repository_path
 
 SUMMARY_BYTES = 900_000  # GitHub drops a step's summary that is over 1 MiB.
+ANNOTATIONS = 10  # of each kind that GitHub shows for one step; it drops the rest without a word
 CELL_CHARACTERS = 2_000
 
 
 def annotations(report: Report) -> list[str]:
     """Workflow commands: a notice for each proof, and a warning for each false goal."""
+    return [
+        *_annotations([hole for hole in report.holes if hole.false], "warning", "false goals"),
+        *_annotations([hole for hole in report.holes if is_notable(hole) and not hole.false], "notice", "proofs"),
+    ]
+
+
+def _annotations(holes: list[Result], kind: str, what: str) -> list[str]:
     lines = []
-    for hole in sorted(filter(is_notable, report.holes), key=lambda hole: not hole.false):
+    shown = holes if len(holes) <= ANNOTATIONS else holes[: ANNOTATIONS - 1]
+    for hole in shown:
         properties = {
             "file": repository_path(hole.file),
             "line": hole.line,
@@ -24,7 +33,9 @@ def annotations(report: Report) -> list[str]:
         }
         listed = ",".join(f"{name}={escaped(str(value), ':,')}" for name, value in properties.items())
         message = "\n".join(filter(None, [describe(hole), hole.proof]))
-        lines.append(f"::{'warning' if hole.false else 'notice'} {listed}::{escaped(message)}")
+        lines.append(f"::{kind} {listed}::{escaped(message)}")
+    if left_out := len(holes) - len(shown):
+        lines.append(f"::{kind} title=Wayfinder::{left_out} more {what} are in the log and the job's summary.")
     return lines
 
 
@@ -61,11 +72,11 @@ def _place(hole: Result) -> str:
 
 def _text(cell: str | None) -> str:
     """Inside an HTML block nothing is Markdown, as long as no blank line ends the block."""
-    text = printable(cell or "")
+    text = without_controls(cell or "")
     text = text[:CELL_CHARACTERS] + "…" * (len(text) > CELL_CHARACTERS)
     return html.escape(text).replace("\n", "&#10;")
 
 
 def escaped(text: str, also: str = "") -> str:
     """For a workflow command's message. Its properties need `:` and `,` escaped `also`."""
-    return re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", printable(text))
+    return re.sub(f"[%\r\n{also}]", lambda found: f"%{ord(found[0]):02X}", without_controls(text))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wayfinder.records import Change, Report
-from wayfinder.runtime.run.changed import repository_root
+from wayfinder.runtime.project.git import repository_root
 
 ESCAPES = {b"\n": rb"\n", b"\t": rb"\t", b'"': rb"\"", b"\\": rb"\\"}
 

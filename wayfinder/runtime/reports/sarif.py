@@ -8,8 +8,10 @@ from urllib.parse import quote
 
 from wayfinder import __version__
 from wayfinder.records import Report, Result
-from wayfinder.runtime.reports.findings import describe, printable
+from wayfinder.runtime.reports.findings import describe, without_controls
 from wayfinder.runtime.reports.patch import repository_path
+from wayfinder.runtime.syntax.edits import spaces_dropped
+from wayfinder.runtime.syntax.source import Source
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 RULES = {
@@ -29,17 +31,24 @@ def sarif(report: Report) -> dict[str, Any]:
         {"level": "error", "message": _message(error.message), "locations": [_location(error.file)]}
         for error in report.errors
     ]
-    endings = {change.file: "\r\n" if b"\r\n" in change.before else "\n" for change in report.changes}
+    sources = {change.file: Source(change.path, change.before) for change in report.changes}
+    lines = {file: source.text.split("\n") for file, source in sources.items()}
+    endings = {file: "\r\n" if b"\r\n" in source.data else "\n" for file, source in sources.items()}
     run = {
         "tool": {"driver": {"name": "Wayfinder", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": not errors, "toolExecutionNotifications": errors}],
+        # The tool did run. Code scanning would reject the whole file, and its other results, if this were false.
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": errors}],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(hole, endings.get(hole.file, "\n")) for hole in report.holes if hole.status != "skipped"],
+        "results": [
+            _result(hole, lines.get(hole.file), endings.get(hole.file, "\n"))
+            for hole in report.holes
+            if hole.status != "skipped"
+        ],
     }
     return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _result(hole: Result, ending: str) -> dict[str, Any]:
+def _result(hole: Result, lines: list[str] | None, ending: str) -> dict[str, Any]:
     rule = "false" if hole.false else hole.status
     region = {
         "startLine": hole.line,
@@ -56,7 +65,9 @@ def _result(hole: Result, ending: str) -> dict[str, Any]:
     }
     # A tool may apply fixes unseen, and a conditional proof is not to be written unasked.
     if hole.status == "proved" and hole.proof:
-        replacement = {"deletedRegion": region, "insertedContent": {"text": hole.proof.replace("\n", ending)}}
+        dropped = spaces_dropped(lines[hole.line - 1][: hole.column], hole.proof) if lines else 0
+        deleted = {**region, "startColumn": hole.column + 1 - dropped}
+        replacement = {"deletedRegion": deleted, "insertedContent": {"text": hole.proof.replace("\n", ending)}}
         change = {"artifactLocation": _artifact(hole.file), "replacements": [replacement]}
         result["fixes"] = [{"description": {"text": "Replace the hole with this proof."}, "artifactChanges": [change]}]
     return result
@@ -73,5 +84,5 @@ def _artifact(file: str) -> dict[str, str]:
 
 def _message(text: str) -> dict[str, str]:
     """SARIF reads `{0}` as a placeholder, and `[text](target)` as a link."""
-    text = re.sub(r"[{}]", r"\g<0>\g<0>", printable(text))
+    text = re.sub(r"[{}]", r"\g<0>\g<0>", without_controls(text))
     return {"text": re.sub(r"[\[\]\\]", r"\\\g<0>", text) if "](" in text else text}

@@ -1,19 +1,15 @@
 """`--changed`: which files and declarations differ from a git revision."""
 
 import os
-import subprocess
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from wayfinder.errors import WayfinderError
+from wayfinder.runtime.project.git import git_bytes
 from wayfinder.runtime.project.lake import NO_NETWORK
 from wayfinder.runtime.syntax.source import Source
-
-
-def repository_root(folder: Path) -> Path | None:
-    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
 
 
 @dataclass(frozen=True)
@@ -101,11 +97,4 @@ def _names(output: bytes) -> list[str]:
 
 def _git(root: Path, offline: bool, *arguments: str) -> bytes:
     # A partial clone fetches the objects that it lacks.
-    environment = {**os.environ, **(NO_NETWORK if offline else {})}
-    try:
-        done = subprocess.run(["git", *arguments], cwd=root, env=environment, capture_output=True)
-    except FileNotFoundError as error:
-        raise WayfinderError("--changed needs git, which is not on PATH.") from error
-    if done.returncode:
-        raise WayfinderError(f"`git {arguments[0]}` failed in {root}: {os.fsdecode(done.stderr).strip()}")
-    return done.stdout
+    return git_bytes(root, *arguments, environment=NO_NETWORK if offline else {})

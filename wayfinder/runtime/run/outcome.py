@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 from wayfinder.records import Problem, Result, Status
-from wayfinder.runtime.lean.backend import Hole, Message, Position
+from wayfinder.runtime.lean.backend import Hole, Message
 from wayfinder.runtime.run.results import HoleStatus
 from wayfinder.runtime.run.work import SKIP_COMMENT, FileWork
+from wayfinder.runtime.syntax.spans import Position
 
 OUT_OF_BUDGET = "the run's time ran out {}; --budget raises it"
+CANCELLED = "the search was cancelled"
+OBSTACLE = "an error keeps Lean from it: {}"
 WORD_LENGTH = len("sorry")  # and of "admit"
 
 
@@ -17,16 +20,16 @@ def results(work: FileWork) -> list[Result]:
 
 
 def result(work: FileWork, hole: Hole) -> Result:
-    attempt = work.attempts.get(hole, HoleStatus())
+    known = work.statuses.get(hole, HoleStatus())
     seconds = round(work.spent.get(hole, 0.0), 3)
     base = Result(work.target.name, *hole.start, *hole.end, "open", hole.declaration, hole.goal, seconds=seconds)
     if skipped := work.skipped(hole):
         return replace(base, status="skipped", reason=skipped)
-    if proof := work.verdict.proofs.get(hole):
-        rests_on = work.verdict.rests_on[hole]
+    if proof := work.verdict.edits.get(hole):
+        rests_on = tuple(map(str, work.verdict.rests_on[hole]))
         status: Status = "conditional" if rests_on else "proved"
-        return replace(base, status=status, proof=proof, rests_on=rests_on, remark=attempt.remark)
-    return replace(base, reason=_why_open(work, hole, attempt), false=attempt.false, remark=attempt.remark)
+        return replace(base, status=status, proof=proof, rests_on=rests_on, remark=known.remark)
+    return replace(base, reason=_why_open(work, hole, known), false=known.false, remark=known.remark)
 
 
 def errors(work: FileWork) -> list[Problem]:
@@ -35,7 +38,7 @@ def errors(work: FileWork) -> list[Problem]:
         return [Problem(target.name, work.error.removeprefix(f"{target.source.path.resolve()}: "))]
     starts = {place for each in results(work) for place in ((each.line, each.column), (each.line, None))}
     if target.earlier is None and (missed := sorted(line for line, _ in target.places - starts)):
-        holes = [hole.start for hole in work.outline.elaboration.holes] if work.outline else target.scan.words
+        holes = [hole.start for hole in work.loaded.elaboration.holes] if work.loaded else target.scan.words
         nearest = min(holes, key=lambda start: abs(start.line - missed[0]), default=None)
         remedy = "The nearest is at {}:{}.".format(*nearest) if nearest else "The file has none."
         return [Problem(target.name, f"There is no hole at that place on line {missed[0]}.\n{remedy}")]
@@ -48,29 +51,35 @@ def notes(work: FileWork) -> list[Problem]:
         found.append("Some imports are not indexed yet. Each run indexes more; `wayfinder index` does them all.")
     if work.target.source.marked and work.holes:
         found.append("It starts with a byte-order mark, which `lean` refuses. Save it as UTF-8 without one.")
-    if work.outline and (known := work.outline.elaboration.errors) and work.holes:
+    if work.loaded and (known := work.loaded.elaboration.errors) and work.holes:
         found.append(f"It already has {len(known)} error{'s' * (len(known) > 1)}; on {_briefly(known[0])}")
     return [Problem(work.target.name, note) for note in found]
 
 
-def _why_open(work: FileWork, hole: Hole, attempt: HoleStatus) -> str:
+def _why_open(work: FileWork, hole: Hole, known: HoleStatus) -> str:
+    if error := work.obstacle(hole):
+        return OBSTACLE.format(_briefly(error))
     if hole in work.failed:
         return work.failed[hole]
-    if attempt.proof or attempt.wants(work.target.settings.timeout):
+    if known.proof or known.wants(work.target.settings.timeout):
         if work.error:
             return work.error.partition("\n")[0]
-        if attempt.proof:
+        if work.cancelled:
+            return CANCELLED
+        if known.reason and not known.allowed:  # Its proof was refused, and there was no time for another.
+            return known.reason
+        if known.proof:
             return OUT_OF_BUDGET.format("before its proof was verified")
-        return OUT_OF_BUDGET.format(f"after {attempt.allowed:.2g} s here" if attempt.allowed else "before its turn")
-    return attempt.reason or "no proof was found"
+        return OUT_OF_BUDGET.format(f"after {known.allowed:.2g} s here" if known.allowed else "before its turn")
+    return known.reason or "no proof was found"
 
 
 def _unseen(work: FileWork) -> list[Result]:
     """The words `sorry` and `admit` that Lean never came to. Leaving them out would pass the file as finished."""
-    if work.error and not work.outline:
+    if work.error and not work.loaded:
         return []
     target = work.target
-    seen = {hole.start for hole in work.outline.elaboration.holes} if work.outline else set()
+    seen = {hole.start for hole in work.loaded.elaboration.holes} if work.loaded else set()
     found = []
     for start in (word for word in target.scan.words if word not in seen):
         around = target.scan.declaration_around(start)
@@ -83,11 +92,11 @@ def _unseen(work: FileWork) -> list[Result]:
 
 def _why_unseen(work: FileWork, first: Position, last: Position) -> str | None:
     """None if the declaration between these has no error: then Lean knows best, and the word is no hole."""
-    if not work.outline:
-        return OUT_OF_BUDGET.format("before this file was loaded")
-    for error in work.outline.elaboration.errors:
+    if not work.loaded:
+        return CANCELLED if work.cancelled else OUT_OF_BUDGET.format("before this file was loaded")
+    for error in work.loaded.elaboration.errors:
         if first <= error.start <= last:
-            return f"an error keeps Lean from it: {_briefly(error)}"
+            return OBSTACLE.format(_briefly(error))
     return None
 
 

@@ -2,19 +2,21 @@
 
 import hashlib
 import platform
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import wayfinder
 from wayfinder.cache import digest, recall, remember
 from wayfinder.folders import SHIPPED_MODEL, SHIPPED_NETWORK
-from wayfinder.runtime.lean.backend import Elaboration, Hole, Message, Position
-from wayfinder.runtime.project.files import find_module
+from wayfinder.runtime.lean.backend import Elaboration, Hole, Message
 from wayfinder.runtime.project.toolchain import LeanFile
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.run.inputs import imports_digest, included_digest
+from wayfinder.runtime.syntax.lexer import THEOREMS
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.settings import Settings
 
 
@@ -25,6 +27,10 @@ class LoadedFile:
     elaboration: Elaboration
     seconds: float  # that loading it took
     imports: str | None  # `imports_digest` at that time
+
+    @cached_property
+    def holes(self) -> frozenset[Hole]:
+        return frozenset(self.elaboration.holes)
 
 
 @dataclass(frozen=True)
@@ -43,88 +49,80 @@ class HoleStatus:
 
 
 class ResultCache:
-    """The cache's entry for one file. A hole's result lasts while the text down to its declaration's end does."""
+    """The cache's entry for one file.
+
+    A proof lasts while the text down to its declaration's end does. A failure also needs the file's finished proofs
+    to stay as they are, since analogy reads them. A counterexample is not kept, so that Lean confirms it in each run.
+    """
 
     def __init__(self, file: LeanFile, text: str, settings: Settings) -> None:
         self._file, self._text = file, text
         search = (settings.backend, settings.memory, sorted(settings.without), settings.tactics, settings.axioms)
         machine = (platform.system(), platform.machine(), file.toolchain.version, file.toolchain.githash)
         setup = sorted((key, value) for key, value in file.setup.items() if key != "importArts")
+        self._included = included_digest(file, text)
         # The code is in the key, so an entry is only ever read by the version that wrote it.
-        self._key = digest(_code_digest(), _model_digest(settings.model), search, machine, setup, str(file.path))
-        self._entry = None if settings.no_cache else recall("results", self._key)
+        inputs = (setup, str(file.path), self._included)
+        self._key = digest(_code_digest(), _model_digest(settings.model), search, machine, inputs)
+        self._entry = None if settings.no_cache or self._included is None else recall("results", self._key)
 
-    def outline(self) -> LoadedFile | None:
+    def loaded(self) -> LoadedFile | None:
         if not (entry := self._entry) or entry["text"] != digest(self._text):
             return None
         if entry["imports"] != imports_digest(self._file, entry["elaboration"]["imports"]):
             return None
         return LoadedFile(_elaboration(entry["elaboration"]), entry["seconds"], entry["imports"])
 
-    def attempts(self, outline: LoadedFile) -> dict[Hole, HoleStatus]:
-        stored = self._entry["attempts"] if self._entry and self._entry["imports"] == outline.imports else {}
-        return {hole: HoleStatus(**stored[key]) for hole, key in self._keys(outline) if key in stored}
+    def statuses(self, loaded: LoadedFile) -> dict[Hole, HoleStatus]:
+        stored = self._entry["statuses"] if self._entry and self._entry["imports"] == loaded.imports else {}
+        found = {hole: HoleStatus(**stored[key]) for hole, key in self._keys(loaded) if key in stored}
+        neighbours = self._entry["neighbours"] if self._entry else None
+        return {hole: status for hole, status in found.items() if status.proof or neighbours == self._neighbours}
 
-    def save(self, outline: LoadedFile, attempts: Mapping[Hole, HoleStatus], reload: bool) -> None:
-        """With `reload`, the next run takes the attempts, but asks Lean about the file again."""
-        if outline.imports is None:
+    def save(self, loaded: LoadedFile, statuses: Mapping[Hole, HoleStatus], reload: bool) -> None:
+        """With `reload`, the next run takes the statuses, but asks Lean about the file again."""
+        if loaded.imports is None or self._included is None:
             return
-        found = outline.elaboration
+        found = loaded.elaboration
+        statuses = {hole: status for hole, status in statuses.items() if not status.false}
         entry = {
             "text": None if reload else digest(self._text),
-            "imports": outline.imports,
-            "seconds": outline.seconds,
+            "imports": loaded.imports,
+            "neighbours": self._neighbours if any(not status.proof for status in statuses.values()) else None,
+            "seconds": loaded.seconds,
             "elaboration": {
                 "holes": [vars(hole) for hole in found.holes],
                 "errors": [vars(error) for error in found.errors],
-                "types": dict(found.types),
+                "declarations": dict(found.declarations),
+                "generated": None if found.generated is None else sorted(found.generated),
                 "imports": found.imports,
             },
-            "attempts": {key: vars(attempts[hole]) for hole, key in self._keys(outline) if hole in attempts},
+            "statuses": {key: vars(statuses[hole]) for hole, key in self._keys(loaded) if hole in statuses},
         }
         remember("results", self._key, entry)
 
-    def _keys(self, outline: LoadedFile) -> Iterator[tuple[Hole, str]]:
+    @cached_property
+    def _neighbours(self) -> str:
+        outline = Outline(self._text)
+        unfinished = {outline.command_at(start) for start, _ in outline.holes}
+        proofs = (
+            each for each in outline.commands if each.keyword in (*THEOREMS, "example") and each not in unfinished
+        )
+        return digest([self._text[each.start : each.end] for each in proofs])
+
+    def _keys(self, loaded: LoadedFile) -> Iterator[tuple[Hole, str]]:
         lines, above, read = Lines(self._text), hashlib.sha256(), 0
-        for hole in outline.elaboration.holes:
+        for hole in loaded.elaboration.holes:
             end = max(read, lines.offset(hole.command[1]))
             above.update(self._text[read:end].encode())
             read = end
             yield hole, digest(above.hexdigest(), tuple(hole.start))
 
 
-def imports_digest(file: LeanFile, modules: Sequence[str]) -> str | None:
-    """Changes when an import is rebuilt. None if the imports are not known. The toolchain's own never change."""
-    if file.setup:
-        paths = list(_paths([file.setup.get(part, []) for part in ("importArts", "dynlibs", "plugins")]))
-    elif file.search_path and not modules:
-        return None
-    else:
-        paths = [path for module in modules if (path := find_module(module, file.search_path, ".olean"))]
-    return digest([(path.name, _stamp(path, by_lake=bool(file.setup))) for path in paths])
-
-
-def _paths(value: Any) -> Iterator[Path]:
-    if isinstance(value, str):
-        yield Path(value)
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _paths(item)
-
-
-def _stamp(path: Path, by_lake: bool) -> object:
-    """Lake's hash of the file, which survives a CI cache as times do not, or else its size and time."""
-    try:
-        status, hashed = path.stat(), path.with_name(f"{path.name}.hash")
-        return status.st_size, hashed.read_bytes() if by_lake and hashed.exists() else status.st_mtime_ns
-    except OSError:
-        return None
-
-
 @cache
 def _code_digest() -> str:
     package = Path(wayfinder.__file__).parent
-    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".lean", ".npz"))
+    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".lean", ".npz", ".json"))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     return digest(code, SHIPPED_NETWORK.exists() and SHIPPED_NETWORK.stat().st_size)
 
@@ -140,4 +138,6 @@ def _elaboration(stored: dict[str, Any]) -> Elaboration:
         return replace(Hole(**fields), start=start, end=end, command=(first, last), withheld=(*fields["withheld"],))
 
     errors = tuple(Message(Position(*error["start"]), error["text"]) for error in stored["errors"])
-    return Elaboration(tuple(map(hole, stored["holes"])), errors, (), stored["types"], tuple(stored["imports"]))
+    generated = None if stored["generated"] is None else frozenset(stored["generated"])
+    holes, imports = tuple(map(hole, stored["holes"])), tuple(stored["imports"])
+    return Elaboration(holes, errors, (), stored["declarations"], imports, generated=generated)

@@ -3,9 +3,8 @@
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,14 +13,18 @@ from wayfinder.folders import cache_folder
 from wayfinder.model.manifest import check_bundle
 from wayfinder.records import Change, Problem, Report, Result
 from wayfinder.runtime.run import outcome
-from wayfinder.runtime.run import session as jobs
-from wayfinder.runtime.run.executors import ExecutorClosed, open_executors
-from wayfinder.runtime.run.imports import EditedImports
+from wayfinder.runtime.run.document import Document
+from wayfinder.runtime.run.executors import ExecutorClosed
+from wayfinder.runtime.run.importers import find_objection
+from wayfinder.runtime.run.imports import Gain, verify_against_edited_imports
+from wayfinder.runtime.run.overlay import Overlay
+from wayfinder.runtime.run.pool import open_executors
 from wayfinder.runtime.run.scheduler import Budget, Progress, run_rounds
 from wayfinder.runtime.run.session import Session
-from wayfinder.runtime.run.targets import Place, Target
+from wayfinder.runtime.run.targets import Target
 from wayfinder.runtime.run.work import FileWork
-from wayfinder.runtime.verify import writer as edit
+from wayfinder.runtime.verify import writer
+from wayfinder.runtime.verify.verifier import Support, no_verdict
 from wayfinder.settings import Settings
 
 if TYPE_CHECKING:
@@ -36,14 +39,17 @@ class Runner:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._sessions: list[Session] = []
+        self._budget = Budget(None)  # of the last run
+        self._replace = False  # whether cancelling has ended some sessions
 
     @property
     def sessions(self) -> list[Session]:
         # Only another process can be stopped in the middle of whatever it is doing when a budget runs out.
         own = self._settings.budget is None
-        self._sessions = self._sessions or [
-            Session(executor) for executor in open_executors(self._settings.jobs, own, self._settings.cluster)
-        ]
+        if not self._sessions or self._replace:
+            executors = open_executors(self._settings.jobs, own, self._settings.cluster)
+            self._sessions += map(Session, executors[len(self._sessions) :])
+            self._replace = False
         return self._sessions
 
     def close(self) -> None:
@@ -62,51 +68,89 @@ class Runner:
         started: float | None = None,
     ) -> Report:
         """`problems` join the report. `started` is when the run began by `time.monotonic`, if that was earlier."""
-        budget = Budget(self._settings.budget, started or time.monotonic())
+        self._budget = budget = Budget(self._settings.budget, started or time.monotonic())
         works = [FileWork(target, conditional=review is not None) for target in targets]
         ours = [work for work in works if not work.target.excluded and work.target.scan.may_have_holes]
         _check_models(ours)
         with self._until(budget):
             run_rounds(ours, self.sessions if ours else [], budget, progress)
-        if review:
-            budget = Budget(None, budget.started)
-            with self._until(budget):
-                for work in ours:
-                    self._review(work, review)
-
-        imports = EditedImports(ours)
-        if imports.is_needed and budget.left() > 0:
-            with self._until(budget), tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
-                imports.settle(self.sessions[0], Path(scratch))
-        files = [work for work in works if not work.target.goal_folder]
-        written = _write(files, imports) if write else set()
-
-        changes = [_change(work, work in written) for work in files if work.verdict.writable.proofs]
-        return _report(works, budget, changes, problems)
-
-    def run_apart(self, target: Target, places: Iterable[Place]) -> Iterator[Report]:
-        """A report on each place, whose proof is verified with every other hole open. The file is loaded once."""
-        work = None
-        for place in places:
-            work, budget = FileWork(replace(target, places=frozenset([place])), after=work), Budget(None)
-            if not target.excluded:
-                _check_models([work])
+        gains: dict[FileWork, Gain] = {}
+        with ExitStack() as stack:
+            # A text that is not on disk cannot break a build, and no other file can use its proofs.
+            in_lake = [
+                work for work in ours if work.loaded and work.task and work.task.file.setup and work.target.saved
+            ]
+            overlay = None
+            if any(work.verdict.edits for work in in_lake):
+                scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=cache_folder("scratch")))
+                overlay = Overlay(in_lake, lambda: self.sessions[0], Path(scratch))
+            settled = not overlay
+            if overlay and budget.left() > 0:
                 with self._until(budget):
-                    run_rounds([work], self.sessions, budget, lambda done, total: None)
-            yield _report([work], budget)
+                    gains = self._settle(
+                        overlay, gains, lambda again: run_rounds(again, self.sessions, budget, progress)
+                    )
+                    settled = True
+            # Nothing is written before its importers are checked, so that is not left to the budget.
+            if review or (write and not settled and not budget.cancelled):
+                with self._until(Budget(None)):
+                    _undo(gains)
+                    for work in ours if review else ():
+                        assert review
+                        self._review(work, review)
+                    gains = self._settle(overlay, gains, lambda again: None) if overlay else {}
+            elif not settled:
+                for work in (work for work in in_lake if work.verdict.writable.edits):
+                    work.notes.append("There was no time to check the files that import it; --write always does.")
+        if budget.cancelled:
+            self._sessions = [session for session in self._sessions if session.is_inline]
+            self._replace = True
+            for work in works:
+                work.cancelled = True
+        files = [work for work in works if not work.target.goal_folder]
+        written = _write(files, gains) if write and not budget.cancelled else set()
+        return Report(
+            holes=tuple(result for work in works for result in outcome.results(work)),
+            changes=tuple(_change(work, work in written) for work in files if work.verdict.writable.edits),
+            errors=(*problems, *(problem for work in works for problem in outcome.errors(work))),
+            notes=tuple(note for work in works for note in outcome.notes(work)),
+            seconds=time.monotonic() - budget.started,
+        )
+
+    def cancel(self) -> None:
+        """Makes the run that is under way end soon, and write nothing. Another thread calls it."""
+        self._budget.cancelled = True
+        for session in self._sessions:
+            session.cancel()
 
     def premises(self, goal: Target, limit: int) -> "list[Premise]":
         work = FileWork(goal)
         work.open(self.sessions[0])
         assert work.task
-        return self.sessions[0].run(work.task, jobs.premises, limit)
+        return self.sessions[0].run(work.task, Document.rank_premises, limit)
+
+    def _settle(
+        self, overlay: Overlay, gains: dict[FileWork, Gain], search: Callable[[list[FileWork]], None]
+    ) -> dict[FileWork, Gain]:
+        """Checks the proofs against the project's other files, and looks for others where an importer objects."""
+        while True:
+            gains |= verify_against_edited_imports(overlay)
+            if not (objection := find_objection(overlay)):
+                return gains
+            _undo(gains)
+            work = objection.work
+            work.refuse(objection.hole, f"breaks a file that imports it: {objection.error}", for_importer=True)
+            work.verdict = no_verdict(work.target.source.text)
+            search([work])
+            work.verify(self.sessions[0])
+            work.save()
 
     @contextmanager
     def _until(self, budget: Budget) -> Iterator[None]:
         """Stops all work when the budget runs out, or the block is interrupted."""
         alarm = threading.Timer(min(budget.left(), threading.TIMEOUT_MAX), self.close)
         alarm.daemon = True
-        if budget.budget:
+        if budget.seconds:
             alarm.start()
         try:
             with suppress(ExecutorClosed):
@@ -116,14 +160,14 @@ class Runner:
             raise
         finally:
             alarm.cancel()
-            if budget.left() <= 0:
+            if budget.left() <= 0 and not budget.cancelled:
                 self.close()
             if alarm.is_alive():
                 alarm.join()
 
     def _review(self, work: FileWork, review: Review) -> None:
         """Asks again about a proof that comes to rest on a hole whose own proof was declined."""
-        accepted: dict[object, tuple[str, ...]] = {}
+        accepted: dict[object, tuple[Support, ...]] = {}
         while asking := [hole for hole, names in work.verdict.rests_on.items() if accepted.get(hole) != names]:
             for hole in asking:
                 if review(outcome.result(work, hole)):
@@ -136,16 +180,10 @@ class Runner:
                 work.give_up(str(error))
 
 
-def _report(
-    works: Sequence[FileWork], budget: Budget, changes: Sequence[Change] = (), problems: Sequence[Problem] = ()
-) -> Report:
-    return Report(
-        holes=tuple(result for work in works for result in outcome.results(work)),
-        changes=tuple(changes),
-        errors=(*problems, *(problem for work in works for problem in outcome.errors(work))),
-        notes=tuple(note for work in works for note in outcome.notes(work)),
-        seconds=time.monotonic() - budget.started,
-    )
+def _undo(gains: dict[FileWork, Gain]) -> None:
+    while gains:
+        work, gain = gains.popitem()
+        work.verdict = gain.alone
 
 
 def _check_models(works: Sequence[FileWork]) -> None:
@@ -155,23 +193,23 @@ def _check_models(works: Sequence[FileWork]) -> None:
             check_bundle(bundle)
 
 
-def _write(works: Sequence[FileWork], imports: EditedImports) -> set[FileWork]:
+def _write(works: Sequence[FileWork], gains: dict[FileWork, Gain]) -> set[FileWork]:
     """A proof that needs another file's proofs is written after them, and is conditional again if they are not."""
     written: set[FileWork] = set()
 
     def write(work: FileWork) -> None:
         try:
-            if work.verdict.writable.proofs:
-                edit.write(work.target.source, work.verdict.writable)
+            if work.verdict.writable.edits:
+                writer.write(work.target.source, work.verdict.writable)
                 written.add(work)
         except WayfinderError as error:
             work.error = str(error)
 
     for work in works:
-        if work not in imports.gains:
+        if work not in gains:
             write(work)
     whole = set(written)
-    for work, (needed, alone) in imports.gains.items():
+    for work, (needed, alone) in gains.items():
         if not (gained := needed <= whole):
             work.verdict = alone
         write(work)
@@ -182,4 +220,4 @@ def _write(works: Sequence[FileWork], imports: EditedImports) -> set[FileWork]:
 
 def _change(work: FileWork, written: bool) -> Change:
     source = work.target.source
-    return Change(work.target.name, source.path, source.data, edit.edited(source, work.verdict.writable), written)
+    return Change(work.target.name, source.path, source.data, writer.edited(source, work.verdict.writable), written)

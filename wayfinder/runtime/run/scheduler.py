@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.backend import Hole
-from wayfinder.runtime.run import session as jobs
+from wayfinder.runtime.run.document import Document
 from wayfinder.runtime.run.executors import ExecutorClosed
 from wayfinder.runtime.run.session import Session
 from wayfinder.runtime.run.work import SHORTEST_SEARCH, FileWork
@@ -28,16 +28,19 @@ Progress = Callable[[int, int], None]  # holes done in this round, and its holes
 class Budget:
     """The time that `--budget` leaves."""
 
-    budget: float | None
+    seconds: float | None
     started: float = field(default_factory=time.monotonic)
+    cancelled: bool = False
 
     def left(self) -> float:
-        return math.inf if self.budget is None else self.budget - (time.monotonic() - self.started)
+        if self.cancelled:
+            return 0.0
+        return math.inf if self.seconds is None else self.seconds - (time.monotonic() - self.started)
 
     def left_to_search(self, work: FileWork) -> float:
         """Keeps back enough to verify the file, and for a tactic that is slow to stop."""
-        assert work.outline
-        return self.left() - 1.5 * work.outline.seconds - min(2.5, (self.budget or 0) / 10)
+        assert work.loaded
+        return self.left() - 1.5 * work.loaded.seconds - min(2.5, (self.seconds or 0) / 10)
 
 
 def run_rounds(works: Sequence[FileWork], sessions: Sequence[Session], budget: Budget, progress: Progress) -> None:
@@ -45,8 +48,8 @@ def run_rounds(works: Sequence[FileWork], sessions: Sequence[Session], budget: B
     longest = max((work.target.settings.timeout for work in works), default=0.0)
     seconds = 0.0
     while seconds < longest and budget.left() > 0:
-        works = [work for work in works if not work.error and (not work.outline or work.wanting(longest))]
-        holes = sum(len(work.wanting(longest) if work.outline else work.target.scan.words) for work in works)
+        works = [work for work in works if not work.error and (not work.loaded or work.wanting(longest))]
+        holes = sum(len(work.wanting(longest) if work.loaded else work.target.scan.words) for work in works)
         share = budget.left() * len(sessions) / max(holes, 1) / 2  # half, since loading and verifying take time too
         if share >= longest:
             seconds = longest
@@ -79,14 +82,14 @@ class Queue:
             return -math.inf
         if self.opening is not None:
             # To wait for the holes of a slow file would be to load it twice in a row, and not side by side.
-            whole = not (work.outline or work.target.places or work.target.earlier)
+            whole = not (work.loaded or work.target.places or work.target.earlier)
             worth = whole and session.task is not work.task and self.expected > 1 + self.joining
             return now - self.opening - SLOW_LOAD if worth else -math.inf
-        if not work.outline or len(self.waiting) <= self.joining:
+        if not work.loaded or len(self.waiting) <= self.joining:
             return -math.inf
         seconds = self.seconds + sum(now - began for began in self.running.values())
         remaining = len(self.waiting) * seconds / max(1, self.searched + len(self.running))
-        start = 0.0 if session.task is work.task else work.outline.seconds + START_SECONDS
+        start = 0.0 if session.task is work.task else work.loaded.seconds + START_SECONDS
         return remaining / max(1, len(self.running) + self.joining) - start
 
 
@@ -95,7 +98,7 @@ class Round:
 
     def __init__(self, works: Sequence[FileWork], seconds: float, budget: Budget, progress: Progress) -> None:
         self._seconds, self._budget, self._progress = seconds, budget, progress
-        queues = [Queue(work, len(work.wanting(seconds) if work.outline else work.target.scan.words)) for work in works]
+        queues = [Queue(work, len(work.wanting(seconds) if work.loaded else work.target.scan.words)) for work in works]
         self._untaken = sorted(queues, key=lambda queue: -queue.expected)
         self._taken: list[Queue] = []
         self._done, self._total = 0, sum(queue.expected for queue in queues)
@@ -163,10 +166,10 @@ class Round:
     def _open(self, queue: Queue, session: Session) -> None:
         work = queue.work
         try:
-            if not work.outline:
+            if not work.loaded:
                 work.open(session)
             if work.task and session.task is not work.task and work.wanting(self._allowance(work)):
-                session.run(work.task, jobs.load)  # now, so that the first hole's time is reckoned after it
+                session.run(work.task, Document.load)  # now, so that the first hole's time is reckoned after it
         except WayfinderError as error:
             work.error = str(error)
         with self._changed:
@@ -179,7 +182,7 @@ class Round:
         """Loads the file before taking a hole of it, so that no hole waits for that."""
         assert queue.work.task
         try:
-            session.run(queue.work.task, jobs.load)
+            session.run(queue.work.task, Document.load)
         except WayfinderError:
             queue.shared = False  # The sessions that have it loaded go on alone.
         with self._changed:
@@ -225,7 +228,7 @@ class Round:
             queue.closing, queue.shared = True, False
         work = queue.work
         try:
-            while work.outline and (refused := work.verify(session)):
+            while work.loaded and (refused := work.verify(session)):
                 wanting = set(work.wanting(self._seconds))
                 with self._changed:
                     queue.waiting.extend(hole for hole in work.holes if hole in refused and hole in wanting)

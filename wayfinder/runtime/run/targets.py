@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cache, partial
@@ -13,11 +13,13 @@ from wayfinder.cache import digest
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import cache_folder
 from wayfinder.records import Problem
-from wayfinder.runtime.project.files import lake_root
-from wayfinder.runtime.run.changed import Revision, open_revision, repository_root
+from wayfinder.runtime.project.files import lake_root, located
+from wayfinder.runtime.project.git import repository_root
+from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.run.changed import Revision, open_revision
 from wayfinder.runtime.syntax.scan import Scan
 from wayfinder.runtime.syntax.source import Source
-from wayfinder.settings import SETTINGS_FILE, Settings, find_settings, load_settings
+from wayfinder.settings import SETTINGS_FILE, Settings, load_settings
 
 MAX_HOLES = 20_000  # in one file
 MAX_GOAL = 1_000_000  # characters
@@ -37,6 +39,9 @@ class Target:
     places: frozenset[Place] = frozenset()  # empty for the whole file
     earlier: str | None = None  # its text at the revision of `--changed`
     excluded: str | None = None  # why none of its holes is ours to fill
+    file: LeanFile | None = None  # how to elaborate it, if that is not as its own folder would
+    saved: bool = False  # the text is what is on disk
+    apart: bool = False  # each proof must stand with every other hole open
     goal_folder: Path | None = None  # for a goal: the folder whose project it is proved in
 
 
@@ -57,17 +62,24 @@ def home_folder(arguments: Sequence[str | Path]) -> Path:
 def find_targets(arguments: Sequence[str | Path], options: Mapping[str, Any]) -> tuple[list[Target], list[Problem]]:
     """Files that plainly have no holes are left out. So are those that cannot be read, which are problems."""
     problems: list[Problem] = []
-    files: dict[Path, tuple[Path, list[Place | None]]] = {}
+    files: dict[Path, tuple[list[Path], list[Place | None]]] = {}  # by real path: the names that it has, and the places
     for argument in arguments or [os.path.relpath(lake_root(Path.cwd()) or Path.cwd())]:
         given, place = split_place(argument)
         for path in lean_files(given, place, problems):
-            files.setdefault(path.resolve(), (path, []))[1].append(place)
+            names, places = files.setdefault(path.resolve(), ([], []))
+            names.append(path)
+            places.append(place)
 
     settings_of = cache(partial(load_settings, options=options))
     revision_of = cache(open_revision)
     targets = []
-    for real, (path, places) in files.items():
-        settings = settings_of(real.parent)
+    for real, (names, places) in files.items():
+        path = names[0]
+        settings = settings_of(located(path).parent)
+        # An exclusion holds under whichever name the file is reached.
+        spellings = {real, *map(located, names), *(name.parent.resolve() / name.name for name in names)}
+        spellings |= {Path.cwd().resolve() / name for name in names if ".." not in name.parts}
+        excluded = next(filter(None, (_excluded(each, _settings_above(each, settings_of)) for each in spellings)), None)
         revision = None
         if settings.changed is not None:
             if not (repository := repository_root(real.parent)):
@@ -76,9 +88,9 @@ def find_targets(arguments: Sequence[str | Path], options: Mapping[str, Any]) ->
         try:
             chosen = frozenset() if None in places else frozenset(filter(None, places))
             if target := _target(path, settings, chosen, revision):
-                targets.append(target)
+                targets.append(replace(target, excluded=target.excluded or excluded, saved=True))
         except WayfinderError as error:
-            if not _excluded(real, settings):
+            if not excluded:
                 problems.append(Problem(path.as_posix(), str(error)))
     return targets, problems
 
@@ -142,8 +154,8 @@ def lean_files(path: Path, place: Place | None, problems: list[Problem]) -> Iter
         if not path.exists():
             problems.append(Problem(path.as_posix(), "There is no such file or folder."))
         elif path.is_dir() and not place:
-            for folder, inner, names in os.walk(path, onerror=unreadable):
-                inner[:] = sorted(name for name in inner if not name.startswith("."))
+            for folder, inner, names in os.walk(path, onerror=unreadable, followlinks=True):
+                inner[:] = sorted(name for name in inner if _is_entered(Path(folder, name)))
                 found = (Path(folder, name) for name in sorted(names) if name.endswith(".lean") and name[0] != ".")
                 yield from filter(Path.is_file, found)
         elif path.suffix == ".lean" and path.is_file():
@@ -154,12 +166,22 @@ def lean_files(path: Path, place: Place | None, problems: list[Problem]) -> Iter
         unreadable(error)
 
 
+def _is_entered(folder: Path) -> bool:
+    """Not a hidden folder, nor a link into Lake's own or back to a folder that the walk is in."""
+    if folder.name.startswith(".") or not folder.is_symlink():
+        return not folder.name.startswith(".")
+    real = folder.resolve()
+    return ".lake" not in real.parts and not any(above.resolve().is_relative_to(real) for above in folder.parents)
+
+
+def _settings_above(path: Path, settings_of: Callable[[Path], Settings]) -> Settings:
+    """The settings of the nearest folder above a file that is reached through no link."""
+    return settings_of(next(folder for folder in path.parents if folder == folder.resolve()))
+
+
 def _excluded(path: Path, settings: Settings) -> str | None:
     """A pattern is matched against the file and each folder above it, from the settings file's folder."""
-    if not settings.exclude:
-        return None
-    root = file.parent if (file := find_settings(path.parent)) else Path.cwd().resolve()
-    for pattern in settings.exclude:
+    for root, pattern in settings.exclude:
         wanted = PurePosixPath(pattern.replace("\\", "/"))
         relative = PurePosixPath(
             path.as_posix() if wanted.is_absolute() else Path(os.path.relpath(path, root)).as_posix()

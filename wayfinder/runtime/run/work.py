@@ -5,60 +5,70 @@ from collections import defaultdict
 from dataclasses import replace
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Elaboration, Hole, Position
+from wayfinder.runtime.lean.backend import Elaboration, Hole, Message
 from wayfinder.runtime.project.files import lean_file
-from wayfinder.runtime.run import session as jobs
 from wayfinder.runtime.run.changed import Difference
+from wayfinder.runtime.run.document import Document
 from wayfinder.runtime.run.executors import JobLost
 from wayfinder.runtime.run.results import HoleStatus, LoadedFile, ResultCache
 from wayfinder.runtime.run.session import Session, Task
 from wayfinder.runtime.run.targets import Target
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.search.finding import Refusals
+from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.runtime.verify.verifier import no_verdict
 
-REFUSALS = 4  # proofs of one hole that the second stage may refuse before the hole is given up
+REFUSALS = 4  # proofs of one hole that the final check may refuse before the hole is given up
 SHORTEST_SEARCH = 0.05
 SKIP_COMMENT = "a comment excludes it"
+UNFIT = {
+    "statement": "it is part of a statement",
+    "data": "its type is not a proposition",
+    "unknown type": "its type is not known",
+    "other hole": "its goal contains another hole",
+    "metavariable": "its goal contains a metavariable",
+    "unreached": "no goal reaches it",
+}
 
 
 class FileWork:
     """Several threads may search its holes at once. All else is done by one at a time."""
 
-    def __init__(self, target: Target, conditional: bool = False, after: "FileWork | None" = None) -> None:
-        """`after` is finished work on other holes of the same text, whose loading this one shares."""
+    def __init__(self, target: Target, conditional: bool = False) -> None:
         self.target = target
         self.conditional = conditional or target.settings.allow_conditional  # whether such proofs are written
         self.task: Task | None = None
-        self._opened = (after.task, after.outline) if after else (None, None)
-        self.outline: LoadedFile | None = None
+        self.loaded: LoadedFile | None = None
         self.holes: list[Hole] = []  # those asked for
-        self.attempts: dict[Hole, HoleStatus] = {}
+        self.statuses: dict[Hole, HoleStatus] = {}
         self.spent: dict[Hole, float] = defaultdict(float)
+        self.python_seconds: dict[Hole, float] = defaultdict(float)  # the part of that which was not Lean's
         self.failed: dict[Hole, str] = {}  # holes that a fault kept from being searched
         self.hampered: set[Hole] = set()  # holes that failed while some imports were not yet indexed
         self.declined: set[Hole] = set()
         self.verdict = no_verdict(target.source.text)
         self.error: str | None = None
+        self.cancelled = False
         self.notes: list[str] = []
-        self._rejected: dict[Hole, tuple[str, ...]] = defaultdict(tuple)
+        self._refusals: dict[Hole, Refusals] = defaultdict(Refusals)
+        self._passing: set[Hole] = set()  # holes whose failure may not recur, and so is not cached
         self._cache: ResultCache | None = None
         self._difference = Difference(target.source.text, target.earlier) if target.earlier else None
 
     def open(self, session: Session) -> None:
         """Finds the holes: from the cache if it has this very file, and else by loading it."""
         target, text = self.target, self.target.source.text
-        task, outline = self._opened
-        if not task:
-            file = session.call(lean_file, target.source.path, target.settings, target.goal_folder, text)
-            task = Task(file, text, target.settings, os.urandom(8).hex())
-        self.task, memory = task, ResultCache(task.file, text, target.settings)
-        outline = outline or memory.outline() or session.run(task, jobs.load)
+        file = target.file or session.call(lean_file, target.source.path, target.settings, target.goal_folder, text)
+        self.task, cache = (
+            Task(file, text, target.settings, os.urandom(8).hex()),
+            ResultCache(file, text, target.settings),
+        )
+        loaded = cache.loaded() or session.run(self.task, Document.load)
         if target.goal_folder:
-            _require_statement(outline.elaboration, text)
-        _require_lean(outline.elaboration)
-        self.attempts = memory.attempts(outline)
-        self.holes = [hole for hole in outline.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
-        self.outline, self._cache = outline, memory
+            _require_statement(loaded.elaboration, text)
+        _require_lean(loaded.elaboration)
+        self.statuses = cache.statuses(loaded)
+        self.holes = [hole for hole in loaded.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
+        self.loaded, self._cache = loaded, cache
 
     def is_asked_for(self, start: Position, command: tuple[Position, Position]) -> bool:
         target = self.target
@@ -69,72 +79,97 @@ class FileWork:
     def skipped(self, hole: Hole) -> str | None:
         if hole in self.declined:
             return "you declined its proof"
-        return SKIP_COMMENT if self.target.scan.skips(hole.start, hole.command[0]) else hole.skipped
+        if self.target.scan.skips(hole.start, hole.command[0]):
+            return SKIP_COMMENT
+        return UNFIT[hole.unfit] if hole.unfit and not self.obstacle(hole) else None
+
+    def obstacle(self, hole: Hole) -> Message | None:
+        """The error that may be what keeps Lean from a hole. Such a hole is open, and not skipped."""
+        assert self.loaded
+        if hole.unfit in (None, "statement") or (hole.unfit == "data" and "sorry" not in hole.goal):
+            return None
+        first, last = hole.command
+        return next((error for error in self.loaded.elaboration.errors if first <= error.start <= last), None)
 
     def wanting(self, seconds: float) -> list[Hole]:
         """The holes that a search of this length might close."""
         seconds = min(seconds, self.target.settings.timeout)
-        ours = (hole for hole in self.holes if not self.skipped(hole) and hole not in self.failed)
-        return [hole for hole in ours if self.attempts.get(hole, HoleStatus()).wants(seconds)]
+        ours = (hole for hole in self.holes if not (hole.unfit or self.skipped(hole) or hole in self.failed))
+        return [hole for hole in ours if self.statuses.get(hole, HoleStatus()).wants(seconds)]
 
     def candidates(self) -> dict[Hole, str]:
-        found = ((hole, self.attempts[hole].proof) for hole in self.holes if hole in self.attempts)
-        return {hole: proof for hole, proof in found if proof and not self.skipped(hole)}
+        found = ((hole, self.statuses[hole].proof) for hole in self.holes if hole in self.statuses)
+        return {hole: proof for hole, proof in found if proof and not (hole.unfit or self.skipped(hole))}
 
     def search(self, session: Session, hole: Hole, seconds: float) -> None:
         """A search that follows a refusal gets only what is left of the time."""
         assert self.task
         seconds = min(seconds, self.target.settings.timeout)
-        if not self.attempts.get(hole, HoleStatus()).wants(seconds):  # A budget can leave less than it has had already.
+        if not self.statuses.get(hole, HoleStatus()).wants(seconds):  # A budget can leave less than it has had already.
             return
-        left = min(seconds, self.target.settings.timeout - self.spent[hole]) if self._rejected[hole] else seconds
-        if self._rejected[hole] and left < SHORTEST_SEARCH:
-            self.attempts[hole] = replace(self.attempts[hole], allowed=seconds)
+        refusals = self._refusals[hole]
+        left = min(seconds, self.target.settings.timeout - self.spent[hole]) if refusals.proofs else seconds
+        if refusals.proofs and left < SHORTEST_SEARCH:
+            self.statuses[hole] = replace(self.statuses[hole], allowed=seconds)
             return
-        proved = [other.start for other, names in self.verdict.rests_on.items() if not names]
+        proved = None if self.target.apart else [each.start for each, rest in self.verdict.rests_on.items() if not rest]
         try:
-            finding, unindexed = session.run(self.task, jobs.search, hole, left, self._rejected[hole], proved)
+            finding = session.run(self.task, Document.search, hole, left, refusals, proved)
         except WayfinderError as error:
             self.failed[hole] = error.cause
             if not isinstance(error, JobLost):
                 raise
             return
         self.spent[hole] += finding.seconds
+        self.python_seconds[hole] += min(finding.python_seconds, finding.seconds)
+        if finding.cancelled:
+            return
+        failed = not (finding.proof or finding.false)
         self.hampered.discard(hole)
-        if unindexed and not (finding.proof or finding.false):
+        self._passing.discard(hole)
+        if failed and finding.unindexed:
             self.hampered.add(hole)
-        reason = finding.reason
-        if self._rejected[hole] and not finding.proof and not finding.false:
-            reason = f"{self.attempts[hole].reason}; then {reason}"
-        self.attempts[hole] = HoleStatus(
+        if failed and (finding.unindexed or refusals.proofs):
+            self._passing.add(hole)
+        reason = (
+            f"{self.statuses[hole].reason}; then {finding.reason}" if failed and refusals.proofs else finding.reason
+        )
+        self.statuses[hole] = HoleStatus(
             seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark
         )
 
     def verify(self, session: Session) -> list[Hole]:
         """Verifies the candidates, unless the verdict covers just these. Returns the holes whose proofs it refused."""
-        assert self.task and self.outline
-        if (candidates := self.candidates()) == self.verdict.proofs:
+        assert self.task and self.loaded
+        if (candidates := self.candidates()) == self.verdict.edits:
             return []
-        self.verdict = session.run(self.task, jobs.verify, self.outline.elaboration, candidates, self.conditional)
+        job = Document.verify_apart if self.target.apart else Document.verify
+        self.verdict = session.run(self.task, job, self.loaded.elaboration, candidates, self.conditional)
         for hole, why in self.verdict.refused.items():
-            self._rejected[hole] += (candidates[hole],)
-            reason = f"the proof found, `{candidates[hole]}`, fails in the file: {why}"
-            allowed = self.attempts[hole].allowed if len(self._rejected[hole]) >= REFUSALS else 0.0
-            self.attempts[hole] = HoleStatus(allowed, reason=reason)
+            self.refuse(hole, f"fails in the file: {why}")
         return list(self.verdict.refused)
+
+    def refuse(self, hole: Hole, why: str, for_importer: bool = False) -> None:
+        """Drops a hole's proof, so that the search looks for another."""
+        status, earlier = self.statuses[hole], self._refusals[hole]
+        assert status.proof
+        self._refusals[hole] = Refusals((*earlier.proofs, status.proof), earlier.generating or for_importer)
+        allowed = status.allowed if len(earlier.proofs) + 1 >= REFUSALS else 0.0
+        self.statuses[hole] = HoleStatus(allowed, reason=f"the proof found, `{status.proof.strip()}`, {why}")
+        self._passing.add(hole)
 
     def give_up(self, error: str) -> None:
         """Nothing of this file is reported as proved, or written."""
         self.error, self.verdict = error, no_verdict(self.target.source.text)
 
     def save(self) -> None:
-        if self._cache and self.outline:
-            lasting = {hole: attempt for hole, attempt in self.attempts.copy().items() if hole not in self.hampered}
-            self._cache.save(self.outline, lasting, reload=bool(self.error))
+        if self._cache and self.loaded:
+            lasting = {hole: known for hole, known in self.statuses.copy().items() if hole not in self._passing}
+            self._cache.save(self.loaded, lasting, reload=bool(self.error))
 
 
 def _require_lean(elaboration: Elaboration) -> None:
-    if elaboration.errors and not (elaboration.holes or elaboration.types):
+    if elaboration.errors and not (elaboration.holes or elaboration.declarations):
         first = elaboration.errors[0]
         raise WayfinderError(
             f"Lean finds no declaration in it that it can read: line {first.start.line}: {first.text}",

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Event
 
 from wayfinder.runtime.lean.backend import Backend
 
@@ -10,9 +11,9 @@ from wayfinder.runtime.lean.backend import Backend
 class Clock:
     """Loading is free: the model, the network, and the file again after Lean died."""
 
-    def __init__(self, backend: Backend, seconds: float) -> None:
+    def __init__(self, backend: Backend, seconds: float, cancelled: Event) -> None:
         self.limit = seconds
-        self._backend = backend
+        self._backend, self.cancelled = backend, cancelled
         self._start = time.monotonic() - backend.reloading
 
     @property
@@ -21,7 +22,7 @@ class Clock:
 
     @property
     def left(self) -> float:
-        return self.limit - self.spent
+        return 0.0 if self.cancelled.is_set() else self.limit - self.spent
 
     @contextmanager
     def stopped(self) -> Iterator[None]:

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from wayfinder.runtime.lean.backend import Hole
 from wayfinder.runtime.search.proof import is_simple
-from wayfinder.runtime.search.syntax import blank_comments, hang, indentation, outside_brackets
+from wayfinder.runtime.syntax.lexer import outside_brackets, without_comments
+from wayfinder.runtime.syntax.spans import hang, indentation
 
 WIDTH = 100
 _SEES_OTHER_GOALS = re.compile(r"\b(all_goals|any_goals|repeat|rotate_left|rotate_right|try|first|case|next)\b")
@@ -16,12 +17,19 @@ _LEADING = re.compile(r" *(?:[·.] +)*")  # what may stand before the first tact
 def lay_out(tactics: str, hole: Hole, lines: Sequence[str]) -> str:
     """The text that replaces the hole in a file of these lines. `tactics` start at column 0."""
     before = lines[hole.start.line - 1][: hole.start.column]
-    after = blank_comments(lines[hole.end.line - 1][hole.end.column :]).strip()
+    after = without_comments(lines[hole.end.line - 1][hole.end.column :]).strip()
     above = " ".join(lines[max(0, hole.start.line - 3) : hole.start.line - 1])
-    lead = f"{blank_comments(above)} {before}".rstrip()
+    lead = f"{without_comments(above)} {before}".rstrip()
     column = len(before)
     if not hole.alone and _SEES_OTHER_GOALS.search(tactics):
         tactics = f"· {hang(tactics, 2)}"
+    below = [line for line in lines[hole.end.line : hole.command[1].line] if line.strip()]
+    opening = "(by " if hole.kind == "term" else "("
+    if after.strip(")]}⟩, ") and any(indentation(line) > column for line in below):
+        # A line below may be aligned with what follows the hole, so that keeps its column.
+        return f"{opening}{_at(tactics, column + len(opening))}\n{' ' * (hole.end.column - 1)})"
+    if not after and below and indentation(below[0]) > column and not below[0].lstrip().startswith("--"):
+        return f"{opening}{_at(tactics, column + len(opening))})"  # The proof must not take in the next line.
     if hole.kind == "term":
         opens = re.search(r"(:=|=>|↦|[(⟨,]|<\||\bfrom|\bexact)$", lead)
         # `cases x` and the like would take in what follows a comma.

@@ -47,7 +47,9 @@ class LearnedOrder:
         # The tactics of other libraries were not there to learn from.
         known = self._stages["chance"].columns
         worths = worths**TRUST * np.array(usual) ** (1 - TRUST)
-        chosen = [float(worths[at]) if f"kind {move.kind}" in known else usual[at] for at, move in enumerate(moves)]
+        chosen = [
+            float(worths[at]) if f"kind {move.kind.name}" in known else usual[at] for at, move in enumerate(moves)
+        ]
         return [worth * self._as_cut(reading, move) for worth, move in zip(chosen, moves, strict=True)]
 
     def weigh(self, edge: Edge) -> None:
@@ -61,7 +63,7 @@ class LearnedOrder:
     def _is_familiar(self, node: Node) -> bool:
         """Lean's own library, which the ranker learned from, has few proofs about programs."""
         kinds = (above.origin.move.kind for above in node.lineage() if above.origin)
-        return self._read(node).in_domain and not any(kind.startswith("recursion") for kind in kinds)
+        return self._read(node).in_domain and not any(kind.follows_recursion for kind in kinds)
 
     def _as_cut(self, reading: Reading, move: Move) -> float:
         """The decomposer says how much a `have` is wanted, and what it should claim."""

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from wayfinder.model.banks import tactic_name
-from wayfinder.runtime.lean.backend import Backend, Outcome, State
-from wayfinder.runtime.moves.closers import glance
+from wayfinder.runtime.lean.backend import Outcome, State
+from wayfinder.runtime.moves.closers import SIMP, glance
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.moves.names import nameless
+from wayfinder.runtime.moves.situation import Surroundings
+from wayfinder.runtime.moves.sources import ANALOGY, BASICS, PREMISES, REFUTE
 from wayfinder.runtime.search.clock import Clock
-from wayfinder.runtime.search.order import KINDS
-from wayfinder.runtime.search.supply import ANALOGY, BASICS, PREMISES, REFUTE, Supply
+from wayfinder.runtime.search.expand import expand
+from wayfinder.runtime.search.order import prospects
 from wayfinder.runtime.search.tree import Edge, Node, select, update
 
 SLICE = 0.25  # seconds
-_UNFOLDERS = ("rfl", "trivial", "apply unfolding", "congr", "constructor hidden")  # evaluate without end
 LONGER = 5  # times the slice at each further try
 SECOND_TRY = 0.5  # times the chance of a move that has run out of time
 MAX_DEPTH = 14
@@ -43,12 +44,19 @@ class TriedMove:
 
 
 class Search:
-    """`prepare` loads what a search past the first glance needs."""
+    """It may start from any state, such as a claim's: depth, and the right to an induction, count from there.
 
-    def __init__(
-        self, backend: Backend, state: State, supply: Supply, prepare: Callable[[], Policy], clock: Clock
-    ) -> None:
-        self._backend, self._supply, self._prepare, self._clock = backend, supply, prepare, clock
+    `prepare` loads what a search past the first glance needs.
+    """
+
+    def __init__(self, state: State, surroundings: Surroundings, prepare: Callable[[], Policy], clock: Clock) -> None:
+        self._backend, self._surroundings, self._prepare, self._clock = (
+            surroundings.backend,
+            surroundings,
+            prepare,
+            clock,
+        )
+        self.quiet = True  # False has Lean print its errors, which is slow
         self.usable: Callable[[Outcome], bool] = lambda _: True  # may refuse what a move rests on
         self._policy: Policy | None = None
         self._fresh: list[Edge] = []  # made before there was a policy to weigh them
@@ -83,7 +91,7 @@ class Search:
             )
             update(node)
 
-    def survey(self) -> None:
+    def rank_premises(self) -> None:
         """Has the root read and its premises ranked, which a quick proof does without."""
         for stage in (BASICS, PREMISES):
             self._expand(self.root, stage)
@@ -103,14 +111,14 @@ class Search:
             for edge in self._fresh:
                 self._weigh(edge)
         started = self._clock.spent
-        found = self._offer(node, self._supply.moves(node, stage))
+        found = self._offer(node, expand(node, stage, self._surroundings))
         self.attempts.append(TriedMove(node, stage, Outcome(self._clock.spent - started), found=found))
 
     def _offer(self, node: Node, moves: Iterable[Move], share: float = 1.0) -> tuple[str, ...]:
         assert self._policy
         chosen = []
         for move in moves:
-            if (label := move.text or move.kind) not in node.offered:
+            if (label := move.text or move.kind.name) not in node.offered:
                 node.offered.add(label)
                 chosen.append(move)
         for move, worth in zip(chosen, self._policy.worths(node, chosen), strict=True):
@@ -121,7 +129,7 @@ class Search:
         seconds = min(self._slice(move), self._clock.left)
         # With several goals at once, closing the first is all that a finishing move is asked for.
         alone = len(node.state.goals) == 1
-        outcome = self._backend.run(node.state, move.text, seconds, finishing=move.finishing and alone)
+        outcome = self._backend.run(node.state, move.text, seconds, move.finishing and alone, self.quiet)
         edge = (
             self._grow(node, move, outcome) if not (outcome.error or outcome.warned) and self.usable(outcome) else None
         )
@@ -130,16 +138,16 @@ class Search:
             node.timed_out.add(tactic_name(move.tactic))
             if outcome.seconds < seconds + 1:  # else Lean died or had to be killed
                 again = replace(move, patience=move.patience + 1)
-                node.offer(again, KINDS[move.kind].chance * SECOND_TRY / (seconds * LONGER) / (1 + move.rank))
+                node.offer(again, prospects(move.kind).chance * SECOND_TRY / (seconds * LONGER) / (1 + move.rank))
         elif self._policy and len(move.premises) > 1 and (blamed := move.premise_at(outcome.error_at or -1)):
             self._offer(node, [move.without(blamed)])
 
     def _slice(self, move: Move) -> float:
         """Successes are quick and failures slow, so a first try is short: longer where even plain `simp` is slow."""
-        plain = next((each.outcome.seconds for each in self.attempts[:4] if each.move.kind == "simp"), SLICE)
-        if move.kind in _UNFOLDERS:
+        plain = next((each.outcome.seconds for each in self.attempts[:4] if each.move.kind == SIMP), SLICE)
+        if move.kind.evaluates:
             first = SLICE / 6
-        elif move.kind.startswith(("recursion ", "all ")):  # one tactic for several goals
+        elif move.kind.for_all_cases:
             first = 2 * SLICE
         elif tactic_name(move.tactic).startswith("simp") and not move.finishing:
             first = SLICE / 3 + 2 * plain
@@ -172,7 +180,7 @@ class Search:
             self._policy.weigh(edge)
         # A borrowed step often repeats one of our own with other names, which only the steps borrowed after it need.
         effect = tuple(nameless(goal) for node in (edge.parent, *edge.children) for goal in node.state.goals)
-        echo = self._effects.setdefault(effect, edge) is not edge and edge.move.kind.startswith("analogy")
+        echo = self._effects.setdefault(effect, edge) is not edge and edge.move.kind.borrowed
         then = edge.move.then
         for index, child in enumerate(edge.children):
             following = then[index : index + 1] if len(then) == len(edge.children) else then

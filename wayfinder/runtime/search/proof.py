@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from wayfinder.runtime.moves.move import Move
-from wayfinder.runtime.search.syntax import hang, outside_brackets
 from wayfinder.runtime.search.tree import Node
+from wayfinder.runtime.syntax.lexer import outside_brackets
+from wayfinder.runtime.syntax.spans import hang
 
 SLOT = "?_"
 

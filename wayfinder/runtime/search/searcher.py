@@ -1,87 +1,87 @@
 """From a hole to the text that replaces it."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, cached_property
+from threading import Event
+from typing import TYPE_CHECKING
 
-from wayfinder.runtime.lean.backend import Backend, Elaboration, Hole, Outcome, Position, State
+from wayfinder.runtime.lean.backend import Backend, Hole, Outcome, State
+from wayfinder.runtime.moves.closers import SAMPLES
+from wayfinder.runtime.moves.neighbours import Neighbours
+from wayfinder.runtime.moves.situation import Surroundings
 from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.search.clock import Clock
+from wayfinder.runtime.search.finding import Finding, Refusals
 from wayfinder.runtime.search.layout import lay_out
 from wayfinder.runtime.search.loop import Policy, Search
 from wayfinder.runtime.search.order import FixedOrder
 from wayfinder.runtime.search.proof import Proof, is_simple
 from wayfinder.runtime.search.shorten import shorten
-from wayfinder.runtime.search.supply import Library, Supply
-from wayfinder.runtime.search.syntax import hang
+from wayfinder.runtime.syntax.spans import Position, hang
 from wayfinder.settings import Settings
+
+if TYPE_CHECKING:
+    from wayfinder.runtime.premises.selector import Premises
 
 TIDYING = 1.5  # seconds at most for shortening a proof
 LEAST_TIDYING = 0.3  # and at least, even if the search used all its time
 SECOND_LOOK = 0.2  # the share of the time that goes to an unconditional proof, once there is a conditional one
 
 
-@dataclass(frozen=True)
-class Finding:
-    """What the search made of a hole. A proof here has passed the first stage of checking only."""
-
-    proof: str | None
-    seconds: float
-    reason: str | None = None
-    false: bool = False
-    exhausted: bool = False  # more time would not help
-    remark: str | None = None
-
-
 class Searcher:
     """Searches the holes of one loaded file. `searches` are those for the last hole, one for each of its goals."""
 
     def __init__(
-        self, file: LeanFile, text: str, backend: Backend, elaboration: Elaboration, settings: Settings
+        self,
+        file: LeanFile,
+        text: str,
+        backend: Backend,
+        settings: Settings,
+        premises: "Callable[[], Premises]",
+        cancelled: Event,
     ) -> None:
-        self._backend, self._settings = backend, settings
+        self._file, self._backend, self._settings, self._premises = file, backend, settings, premises
+        self._cancelled = cancelled
         self._lines = text.split("\n")
-        self._library = Library(file, text, backend, elaboration, settings)
+        self._neighbours = cache(lambda: Neighbours(text))
         self._closed: set[Position] = set()
+        self.quiet = True  # False has Lean print its errors, which is slow
         self.searches: list[Search] = []
 
     def prove(
-        self, hole: Hole, seconds: float, rejected: Collection[str] = (), closed: Collection[Position] = ()
+        self, hole: Hole, seconds: float, refusals: Refusals = Refusals(), closed: Collection[Position] | None = ()
     ) -> Finding:
-        """`rejected` are proofs that the final check has refused, and `closed` the holes that others have closed."""
-        self._closed.update(closed)
-        clock = Clock(self._backend, seconds)
+        """`closed` are the holes that others have closed. With None, every other hole counts as open."""
+        self._closed = set() if closed is None else self._closed
+        self._closed.update(closed or ())
+        clock = Clock(self._backend, seconds, self._cancelled)
         self.searches = []
         if not (states := self._backend.states(hole)):
-            return Finding(None, clock.spent, "an error above it keeps Lean from reaching it", exhausted=True)
+            return Finding(None, clock.spent, "Lean does not reach it", exhausted=True)
         proofs: list[str] = []
         for state in states:
-            # A proof of several goals is one text, so any text that has been refused counts against each part.
-            refused = rejected if len(states) == 1 else ()
+            # A proof of several goals is one text, so a refused text says nothing of any one part.
+            refused = refusals if len(states) == 1 else refusals._replace(proofs=())
             shared = next((proof for proof in proofs if self._closes(state, proof, clock.left)), None)
             if not (proof := shared or self._prove_goal(state, clock, refused)):
                 return self._failure(self.searches[-1], clock)
             proofs.append(proof)
-        if (text := lay_out(_for_all(proofs), hole, self._lines)) in rejected:
+        if (text := lay_out(_for_all(proofs), hole, self._lines)) in refusals.proofs:
             return Finding(None, clock.spent, "the only proof found does not pass the final check", exhausted=True)
         return Finding(text, clock.spent, remark=self._remark(states[0], proofs[0]))
 
     def explore(self, state: State, seconds: float) -> Search:
         """The search alone, with no proof written out."""
-        search = self._search(state, Clock(self._backend, seconds))
+        search = self._search(state, Clock(self._backend, seconds, self._cancelled))
         search.run()
         return search
-
-    @property
-    def unindexed(self) -> list[str]:
-        """The imports that there was no time to index, whose lemmas the searches so far have lacked."""
-        return self._library.premises.unindexed if "policy" in vars(self) else []
 
     @cached_property
     def policy(self) -> Policy:
         """Loads all that a search needs past its first glance."""
-        _ = self._library.premises, self._library.neighbours
+        self._premises().prepare()
+        self._neighbours()
         if "model" in self._settings.without:
             return FixedOrder()
         from wayfinder.runtime.search.learned import LearnedOrder
@@ -89,20 +89,33 @@ class Searcher:
         return LearnedOrder(self._settings.model)
 
     def _search(self, state: State, clock: Clock) -> Search:
-        return Search(self._backend, state, Supply(self._library, state), lambda: self.policy, clock)
+        around = Surroundings(
+            self._file, self._backend, self._settings, state, SAMPLES, self._premises, self._neighbours
+        )
+        search = Search(state, around, lambda: self.policy, clock)
+        search.quiet = self.quiet
+        return search
 
-    def _prove_goal(self, state: State, clock: Clock, rejected: Collection[str]) -> str | None:
+    def _prove_goal(self, state: State, clock: Clock, refusals: Refusals) -> str | None:
         self.searches.append(search := self._search(state, clock))
         conditional, until = None, 0.0
+
+        def usable(outcome: Outcome) -> bool:
+            if refusals.generating and outcome.generates:
+                return False
+            return not conditional or self._is_unconditional(outcome)
+
+        search.usable = usable
         while True:
             search.run(max(until, clock.limit / 2))
-            if not search.root.proof and not conditional:
+            if not search.root.proof and not conditional and clock.left > 0:
                 search.refute(search.root)
             search.run(until)
             if not (top := search.root.proof):
                 return conditional
             proof, outcome = self._tidy(search, clock)
-            if not outcome or lay_out(proof, state.hole, self._lines) in rejected:
+            unfit = outcome and refusals.generating and outcome.generates
+            if not outcome or unfit or lay_out(proof, state.hole, self._lines) in refusals.proofs:
                 search.withdraw({top}.__contains__)
             elif self._is_unconditional(outcome):
                 self._closed.add(state.hole.start)
@@ -111,7 +124,6 @@ class Searcher:
                 return conditional
             else:
                 conditional, until = proof, clock.left - SECOND_LOOK * clock.limit
-                search.usable = self._is_unconditional
                 search.withdraw(lambda edge: not self._is_unconditional(edge.outcome))
 
     def _tidy(self, search: Search, clock: Clock) -> tuple[str, Outcome | None]:
@@ -139,7 +151,7 @@ class Searcher:
         return found.text, whole
 
     def _closes(self, state: State, text: str, seconds: float) -> Outcome | None:
-        outcome = self._backend.run(state, text, seconds, finishing=True)
+        outcome = self._backend.run(state, text, seconds, finishing=True, quiet=True)
         return None if outcome.error or outcome.states or outcome.warned else outcome
 
     def _is_unconditional(self, outcome: Outcome) -> bool:
@@ -151,6 +163,8 @@ class Searcher:
             if withheld := ", ".join(search.root.state.hole.withheld):
                 reason = f"without the section's {withheld}, whose use would change the declaration's type, {reason}"
             return Finding(None, clock.spent, reason, false=not withheld, exhausted=True)
+        if self._cancelled.is_set():
+            return Finding(None, clock.spent, "the search was cancelled", cancelled=True)
         if search.root.worth == 0:
             return Finding(None, clock.spent, "every move was tried and none leads to a proof", exhausted=True)
         return Finding(None, clock.spent, f"no proof in {clock.limit:g} s (--timeout raises the limit)")
@@ -160,7 +174,7 @@ class Searcher:
         hole, goal = state.hole, state.goals[0]
         above = self._lines[hole.command[0].line - 1 : hole.start.line]
         head = "\n".join([*above[:-1], above[-1][: hole.start.column]])
-        if goal.target == "False" or not any(local.is_proof and not local.is_instance for local in goal.locals):
+        if goal.target == "False" or not goal.facts:
             return None
         if not re.search(r":=\s*(by\s*)?$", head) or len(re.findall(r"\bby\b", head)) > 1:
             return None
@@ -171,7 +185,8 @@ class Searcher:
 
 
 def _rests_on_no_more(outcome: Outcome, other: Outcome) -> bool:
-    return outcome.reliance.holes <= other.reliance.holes and outcome.reliance.names <= other.reliance.names
+    ours, theirs = outcome.reliance, other.reliance
+    return ours.holes <= theirs.holes and ours.names <= theirs.names and outcome.generates <= other.generates
 
 
 def _for_all(proofs: Sequence[str]) -> str:

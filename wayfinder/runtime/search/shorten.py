@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from wayfinder.runtime.lean.backend import Outcome, State
-from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.search.proof import Proof
-from wayfinder.runtime.search.syntax import NAME, outside_brackets, split_outside_brackets
 from wayfinder.runtime.search.tree import Node
+from wayfinder.runtime.syntax.lexer import NAME, outside_brackets, split_outside_brackets
 
 Closes = Callable[[State, str], Outcome | None]  # the outcome if the text closes the state, and if there is time to ask
 _SIMPS = ("simp", "simp only", "simp_all")
@@ -32,7 +32,11 @@ def shorten(node: Node, closes: Closes) -> Proof:
 
 def _with_fewer_steps(proof: Proof) -> Iterator[Proof]:
     if proof.text.count("\n") > 1:
-        yield from (Proof(Move(closer, closer)) for closer in ("simp_all", "grind"))
+        yield from (Proof(Move(Kind(closer), closer)) for closer in ("simp_all", "grind"))
+    if proof.move.kind.inducts or proof.move.kind.borrowed:  # An induction may have been needless.
+        yield from {after.text: after for after in proof.then}.values() if len(proof.then) > 1 else ()
+        if closer := proof.move.tactic.partition(" <;> ")[2]:
+            yield replace(proof, move=replace(proof.move, tactic=closer))
     if len(proof.then) == 1:
         yield (after := proof.then[0])
         if proof.move.tactic in _SIMPS and after.move.tactic in _SIMPS and not proof.move.location:

@@ -22,7 +22,7 @@ _READ = ("one-liner", "cites-lemma", "cites-local", "unfolds", "ends:omega", "en
 def of_goal(node: Node) -> Signals:
     goal, lineage = node.state.goals[0], list(node.lineage())
     edges = [above.origin for above in lineage if above.origin]
-    facts = [local for local in goal.locals if local.is_proof and not local.is_instance]
+    facts = goal.facts
     signals = {
         f"head {goal.head if goal.head in _HEADS else 'other'}": 1.0,
         **{name: 1.0 for name, mark in _MARKS.items() if mark.search(goal.target)},
@@ -36,13 +36,13 @@ def of_goal(node: Node) -> Signals:
         "definitions": math.log1p(len(goal.definitions)),
         "coupled": len(node.state.goals) > 1,
         "path": sum(math.log(fixed_promise(edge)) for edge in edges),
-        "by analogy": bool(edges) and all(edge.move.kind.startswith("analogy") for edge in edges),
+        "by analogy": bool(edges) and all(edge.move.kind.borrowed for edge in edges),
     }
     if edge := node.origin:
         before = edge.parent.state.goals[0]
         words, earlier = (set(re.findall(r"[^\W\d]\w{2,}", each.target)) for each in (goal, before))
         signals |= {
-            f"from {edge.move.kind}": 1.0,
+            f"from {edge.move.kind.name}": 1.0,
             "from evidence": math.log(edge.move.evidence + 0.01),
             "from rank": math.log1p(edge.move.rank),
             "growth": math.log(len(goal.target) / len(before.target)),
@@ -60,7 +60,7 @@ def of_goal(node: Node) -> Signals:
 
 def of_move(node: Node, move: Move) -> Signals:
     return {
-        f"kind {move.kind}": 1.0,
+        f"kind {move.kind.name}": 1.0,
         f"family {family_of(move.tactic)}": 1.0,
         "rank": math.log1p(move.rank),
         "evidence": math.log(move.evidence + 0.01),

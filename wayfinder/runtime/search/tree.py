@@ -39,7 +39,8 @@ class Node:
 
     @property
     def depth(self) -> int:
-        return len(self.state.path)
+        """From the first goal of its own search."""
+        return self.origin.parent.depth + 1 if self.origin else 0
 
     def offer(self, move: Move, worth: float) -> None:
         heapq.heappush(self.agenda, (-worth, next(_ARRIVALS), move))

@@ -1,21 +1,18 @@
 """Divides a Lean text into commands and finds the words that may be holes, with no parser.
 
-This is a guess, which Lean corrects: see `backends.plain.holes` and `backends.plain.reliance`.
+This is a guess, which Lean corrects: see `lean.plain.holes` and `lean.plain.reliance`.
 """
 
 import bisect
 import re
 from dataclasses import dataclass, replace
 
-from wayfinder.runtime.syntax.scan import NOT_CODE, comment_end
+from wayfinder.runtime.syntax.lexer import DECLARATIONS, NAME, THEOREMS, Lexed
 
-NAME = r"(?:«[^»]*»|[^\W\d][\w'!?]*)(?:\.(?:«[^»]*»|[^\W\d][\w'!?]*))*"
 WORD_END = r"(?![\w'!?.])"
-HOLE = re.compile(rf"(?:(?<![\w'.`«])|(?<=\]'))(?:sorry|admit){WORD_END}")
-OPENING, CLOSING = "([{⟨⦃", ")]}⟩⦄"
+# The words come first, which lets the engine pass over most of a text at speed.
+HOLE = re.compile(r"(?:sorry|admit)(?:(?<![\w'.`«].....)|(?<=\]'.....))(?![\w'!?]|\.[^\W\d])")
 
-THEOREMS = ("theorem", "lemma")
-DECLARATIONS = (*THEOREMS, "def", "abbrev", "instance", "example", "opaque", "axiom", "irreducible_def")
 TYPES = ("structure", "class", "inductive")
 HEADER = ("module", "prelude", "import")
 QUOTING = ("macro", "macro_rules", "elab", "elab_rules", "syntax", "notation", "notation3", "infix", "infixl", "infixr")
@@ -33,6 +30,10 @@ COMMAND = re.compile(
     rf"^(?P<indent> *)(?:{SCOPING})*(?P<modifiers>(?:@\[ *\]\s*|{MODIFIER})*)"
     rf"(?P<keyword>{'|'.join(NEVER_NESTED + OTHERS)}){WORD_END}",
     re.M,
+)
+# What may stand at the margin in a file that uses only Lean's own commands.
+KEYWORD_AT_MARGIN = re.compile(
+    rf"{MODIFIER}|(?:{'|'.join(NEVER_NESTED + OTHERS)}|deriving|termination_by|decreasing_by|where|by){WORD_END}"
 )
 
 
@@ -53,8 +54,9 @@ class Command:
 class Outline:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.code, self._docs = _without_comments(text)
-        self._flat = _outside_brackets(self.code)
+        lexed = Lexed(text)
+        self.code, self._flat = lexed.code, lexed.flat
+        self._docs = [start for _, start, _ in lexed.pieces if text.startswith(("/--", "/-!"), start)]
         self.commands = self._commands()
         self._starts = [command.start for command in self.commands]
         self.header_end = max((command.end for command in self.commands if command.keyword in HEADER), default=0)
@@ -78,6 +80,12 @@ class Outline:
             and not re.match(r":=[\s(]*(rfl|Eq\.refl|\.rfl)", body)  # `dsimp` may use these.
             and not re.search(r"\bwhere\b|\blet rec\b|\bdecreasing_by\b|\n[^\s|]", body)
         )
+
+    def has_guessed_measure(self, offset: int) -> bool:
+        """Whether this place is in a `decreasing_by` whose measure Lean picks, by running those very tactics."""
+        before = self.code[command.start : offset] if (command := self.command_at(offset)) else ""
+        hints = re.findall(r"(?<![\w.'])(?:termination_by(?!\?)|decreasing_by)\b", before)
+        return hints[-1:] == ["decreasing_by"] and hints[-2:-1] != ["termination_by"]
 
     def _heads(self) -> list[tuple[int, re.Match[str]]]:
         heads: list[tuple[int, re.Match[str]]] = []
@@ -108,7 +116,7 @@ class Outline:
                 self.code, match.end()
             )
             signature = priority.end() if priority else match.end()
-            named = re.compile(rf"\s+({NAME})").match(self.code, signature, end)
+            named = re.compile(rf"\s+({NAME.pattern})").match(self.code, signature, end)
             parts = re.findall(r"«[^»]*»|[^.]+", named[1]) if named else []
             name = None
             if parts and keyword in DECLARATIONS + TYPES and keyword != "example":
@@ -141,30 +149,3 @@ class Outline:
             elif token[0] != "| " or not matching:
                 return token.start()
         return end
-
-
-def _without_comments(text: str) -> tuple[str, list[int]]:
-    """The text with comments blanked and literals emptied, every offset kept; and where its doc comments start."""
-    pieces, docs, done = [], [], 0
-    while match := NOT_CODE.search(text, done):
-        start, end = match.start(), comment_end(text, match.end()) if match["block"] else match.end()
-        if text.startswith(("/--", "/-!"), start):
-            docs.append(start)
-        filler = " " if match["block"] or match["line"] else '"'  # A literal can be the end of a command.
-        pieces += [text[done:start], match["name"] or re.sub(".", filler, text[start:end])]
-        done = end
-    return "".join([*pieces, text[done:]]), docs
-
-
-def _outside_brackets(code: str) -> str:
-    """Blanks what is in brackets. A declaration at the margin ends any that a syntax error left open."""
-    pieces, depth, done = [], 0, 0
-    for mark in re.finditer(rf"[{re.escape(OPENING + CLOSING)}]|^(?={'|'.join(DECLARATIONS)})", code, re.M):
-        if mark[0] and mark[0] in OPENING:
-            if (depth := depth + 1) == 1:
-                pieces.append(code[done : mark.end()])
-                done = mark.end()
-        elif depth and (depth := depth - 1 if mark[0] else 0) == 0:
-            pieces.append(" " * (mark.start() - done - 1) + (" " if mark[0] else "\n") * (mark.start() > done))
-            done = mark.start()
-    return "".join([*pieces, code[done:]])

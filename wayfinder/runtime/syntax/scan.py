@@ -6,19 +6,12 @@ Lean's parser has the last word on what a hole is. This spares a file that has n
 import re
 from bisect import bisect_right
 from functools import cached_property
+from pathlib import Path
 
-from wayfinder.runtime.lean.backend import Position
-from wayfinder.runtime.syntax.source import HOLE_WORDS, Lines
+from wayfinder.runtime.syntax.lexer import Lexed
+from wayfinder.runtime.syntax.outline import HOLE
+from wayfinder.runtime.syntax.spans import Lines, Position
 
-# Each pattern begins with a test of one character, which lets the engine pass over most of a text at speed.
-WORD = re.compile(rf"(?:{'|'.join(HOLE_WORDS)})(?<!\w.{{5}})(?<!\w'.{{5}})(?![\w'])")
-NOT_CODE = re.compile(
-    r"""(?=[-/r"'«]) (?: (?P<line>(?<![<|=~])--.*) | (?P<block>/-)
-    | (?<![\w'])r(?P<hashes>\#*)"[\s\S]*?"(?P=hashes) | (?P<string>"(?:[^"\\]|\\[\s\S])*+")
-    | (?<![\w'])'(?:[^'\\\n]|\\.)' | (?P<name>«[^»\n]*») )""",
-    re.X,
-)
-BRACKET = re.compile("/-|-/")
 SKIP = re.compile(r"--\s*wayfinder\s*:\s*(skip-file|skip)(?![\w-])", re.I)
 DECLARATION = re.compile(
     r"(?:^|(?<=\])|(?<= in ))[ \t]*+"
@@ -27,19 +20,39 @@ DECLARATION = re.compile(
     re.M,
 )
 IMPORT = re.compile(r"\s*(?:module\b|prelude\b|(?:(?:public|private|meta)\s+)*import\s+(?:all\s+)?((?:«.*?»|\S)+))")
+HEADER_LENGTH = 4096  # Most headers end within this, and the rest of their files need not be read.
+
+
+def imports_in(text: str) -> tuple[list[str], int]:
+    """The modules that a header names, and the offset of the first code after it."""
+    code, found, offset = Lexed(text).code, [], 0
+    while match := IMPORT.match(code, offset):
+        found.append(match[1])
+        offset = match.end()
+    return [module for module in found if module], len(code) - len(code[offset:].lstrip())
+
+
+def imports_of(path: Path) -> list[str]:
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return []
+    modules, end = imports_in(text[:HEADER_LENGTH])
+    return modules if end < HEADER_LENGTH // 2 else imports_in(text)[0]
 
 
 class Scan:
     def __init__(self, text: str) -> None:
-        self.code, comments, interpolated = _blank(text)  # `code` has comments and literals blanked
-        self.words = [self._lines.position(word.start()) for word in WORD.finditer(self.code)]  # likely holes
-        self.may_have_holes = bool(self.words) or interpolated
+        lexed = Lexed(text)
+        self.code = lexed.code
+        self.words = [self._lines.position(word.start()) for word in HOLE.finditer(self.code)]  # likely holes
+        self.may_have_holes = bool(self.words) or (lexed.is_ambiguous and bool(HOLE.search(text)))
         self.skips_file = False
         self._skipped_lines: set[int] = set()
         self._skipped_from: list[int] = []
-        for offset, comment in comments:
-            if skip := SKIP.search(comment):
-                self._note_skip(skip[1].lower(), offset)
+        for kind, start, end in lexed.pieces:
+            if kind == "line" and (skip := SKIP.search(text, start, end)):
+                self._note_skip(skip[1].lower(), start)
 
     @cached_property
     def _lines(self) -> Lines:
@@ -72,13 +85,6 @@ class Scan:
         end = first + len(self.code[first:following].rstrip())
         return self._lines.position(first), max(position, self._lines.position(end))
 
-    def imports(self) -> list[str]:
-        found, offset = [], 0
-        while match := IMPORT.match(self.code, offset):
-            found.append(match[1])
-            offset = match.end()
-        return [module for module in found if module]
-
     def _note_skip(self, kind: str, offset: int) -> None:
         position = self._lines.position(offset)
         if kind == "skip-file":
@@ -88,29 +94,5 @@ class Scan:
         else:
             # Inside a proof, the comment speaks of the holes that follow it there.
             following = self._declarations[bisect_right(self._declarations, offset) :][:1]
-            if word := WORD.search(self.code, offset):
+            if word := HOLE.search(self.code, offset):
                 self._skipped_from.append(min([word.start(), *following]))
-
-
-def _blank(text: str) -> tuple[str, list[tuple[int, str]], bool]:
-    """The text with comments and literals blanked, its line comments, and whether a string may splice in a hole."""
-    pieces, comments, interpolated, offset = [], [], False, 0
-    while match := NOT_CODE.search(text, offset):
-        end = comment_end(text, match.end()) if match["block"] else match.end()
-        if match["line"]:
-            comments.append((match.start(), match[0]))
-        if match["string"] and WORD.search(match[0].partition("{")[2]):
-            interpolated = True
-        pieces += [text[offset : match.start()], match["name"] or re.sub("[^\n]", " ", text[match.start() : end])]
-        offset = end
-    return "".join([*pieces, text[offset:]]), comments, interpolated
-
-
-def comment_end(text: str, offset: int) -> int:
-    """Where the block comment ends whose `/-` ends at `offset`."""
-    depth = 1
-    for bracket in BRACKET.finditer(text, offset + 1):  # As in Lean, the character after the opening is not read.
-        depth += 1 if bracket[0] == "/-" else -1
-        if not depth:
-            return bracket.end()
-    return len(text)

@@ -1,39 +1,46 @@
-"""The second stage of checking: the edited text is elaborated afresh. Nothing else makes a `Verified`."""
+"""The final check: the edited text is elaborated. Nothing else makes a `Verified`."""
 
 import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, NamedTuple
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Backend, Elaboration, Hole, Position, Reliance
-from wayfinder.runtime.syntax.source import EditedText
-
-# What may not stand in a written proof, however well it checks: holes, searches, code that runs, and new commands.
-FORBIDDEN = re.compile(
-    r"(?<![\w.'])(?:sorry|sorryAx|admit|axiom|run_tac|by_elab)(?![\w'])"
-    r"|(?<![\w.'])(?:apply|exact|try|rw|d?simp|simp_all|simpa|grind|aesop|bv_decide)!?\?"
-    r"|(?:^|\bby\b|[;·>(|\n])\s*(?:hint|stop)\s*(?:$|[;)\n])"
-    r"|\+suggestions|\bsuggestions\s*:=|\bset_option\s+(?!max(?:RecDepth|Heartbeats)\b)|∎|#exit|\n\S"
-)
-NATIVE = re.compile(r"(?<![\w.'])(?:native_decide|bv_decide|bv_check)(?![\w'])|\+native|\bnative\s*:=")
+from wayfinder.runtime.lean.backend import Backend, Elaboration, Reliance, same_meaning
+from wayfinder.runtime.syntax.edits import AnySpan, EditedText
+from wayfinder.runtime.syntax.forbidden import forbidden
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.spans import Lines, Position, Span
 
 
 @dataclass(frozen=True)
-class Verified:
-    """Proofs that Lean accepted in `text` together, and with no others."""
+class Verified(Generic[AnySpan]):
+    """Edits that Lean accepted in `text` together, and with no others."""
 
     text: str
-    proofs: Mapping[Hole, str]
+    edits: Mapping[AnySpan, str]
+    generated: frozenset[str] | None = None  # as in the edited text's `Elaboration`
+
+
+class Support(NamedTuple):
+    """Something unproved that a proof rests on: an open hole of its file, or else an axiom or a declaration."""
+
+    name: str | None
+    hole: Position | None = None
+
+    def __str__(self) -> str:
+        return self.name or "the hole at {}:{}".format(*self.hole or ())
 
 
 @dataclass(frozen=True)
-class Verdict:
-    writable: Verified
-    proofs: Mapping[Hole, str]  # the proved and the conditional
-    rests_on: Mapping[Hole, tuple[str, ...]]  # for each of those; empty if it is proved
-    refused: Mapping[Hole, str]  # the others, each with why
+class Verdict(Generic[AnySpan]):
+    writable: Verified[AnySpan]
+    edits: Mapping[AnySpan, str]  # the proved and the conditional
+    rests_on: Mapping[AnySpan, tuple[Support, ...]]  # for each of those; empty if it is proved
+    refused: Mapping[AnySpan, str]  # the others, each with why
 
 
 def no_verdict(text: str) -> Verdict:
@@ -41,10 +48,11 @@ def no_verdict(text: str) -> Verdict:
 
 
 @dataclass(frozen=True)
-class _Check:
+class _Check(Generic[AnySpan]):
     fault: str | None = None
-    blamed: Mapping[Hole, str] = field(default_factory=dict)  # empty when the fault points at no one proof
-    rests_on: Mapping[Hole, tuple[str, ...]] = field(default_factory=dict)
+    blamed: Mapping[AnySpan, str] = field(default_factory=dict)  # empty when the fault points at no one edit
+    rests_on: Mapping[AnySpan, tuple[Support, ...]] = field(default_factory=dict)
+    generated: frozenset[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,91 +61,103 @@ class Verifier:
     text: str
     original: Elaboration  # of `text`
     axioms: Collection[str] = ()
+    whole: bool = True  # False if `text` stops short of the text that `original` is of
 
-    def verify(self, candidates: Mapping[Hole, str], allow_conditional: bool = False) -> Verdict:
+    def verify(self, candidates: Mapping[AnySpan, str], allow_conditional: bool = False) -> Verdict[AnySpan]:
         """One elaboration if all is well, and one more if conditional proofs must be left out of what is written."""
-        refused = {hole: why for hole, proof in candidates.items() if (why := self._objection(hole, proof))}
+        refused = {span: why for span, new in candidates.items() if (why := self._objection(span, new))}
         while True:
-            proofs = {hole: proof for hole, proof in candidates.items() if hole not in refused}
-            check = self._check(proofs) if proofs else _Check()
-            if not check.fault:
-                proved = {hole: proof for hole, proof in proofs.items() if not check.rests_on[hole]}
-                writable = proofs if allow_conditional else proved
-                if not (spoiled := self._spoiled(writable) if 0 < len(writable) < len(proofs) else {}):
-                    return Verdict(Verified(self.text, writable), proofs, check.rests_on, refused)
-                refused |= spoiled
+            edits = {span: new for span, new in candidates.items() if span not in refused}
+            everything = check = self._check(edits) if edits else _Check()
+            writable = edits
+            if not check.fault and not allow_conditional:
+                writable = {span: new for span, new in edits.items() if not check.rests_on[span]}
+                check = self._check(writable) if 0 < len(writable) < len(edits) else check
+            if check.fault:
+                refused |= check.blamed or self._first_at_fault(writable, check.fault)
+            elif spoiled := [span for span in writable if check.rests_on[span] and not allow_conditional]:
+                refused |= {span: f"it rests on {check.rests_on[span][0]}" for span in spoiled}
             else:
-                refused |= check.blamed or self._first_at_fault(proofs, check.fault)
+                return Verdict(Verified(self.text, writable, check.generated), edits, everything.rests_on, refused)
 
-    def _objection(self, hole: Hole, proof: str) -> str | None:
-        if found := FORBIDDEN.search(proof) or ("native" not in self.axioms and NATIVE.search(proof)):
-            return f"it holds {found[0]!r}"
-        return hole.skipped
+    def _objection(self, span: Span, new: str) -> str | None:
+        if re.search(r"\n\S", new) and not re.search(r"\n\S", span.text):
+            return "it holds a line at the margin, which could start a command"
+        allowed = forbidden(span.text) if span.text not in ("sorry", "admit") else []
+        found = [word for word in forbidden(new, "native" in self.axioms) if word not in allowed]
+        return f"it holds {found[0]!r}" if found else None
 
-    def _spoiled(self, proved: Mapping[Hole, str]) -> Mapping[Hole, str]:
-        """Those of these proofs that do not stand once the conditional ones are taken out."""
-        check = self._check(proved)
-        if check.fault:
-            return check.blamed or self._first_at_fault(proved, check.fault)
-        return {hole: f"it rests on {names[0]}" for hole, names in check.rests_on.items() if names}
-
-    def _first_at_fault(self, proofs: Mapping[Hole, str], fault: str) -> dict[Hole, str]:
-        """Finds by halves the first proof that the ones above it cannot be joined by."""
-        holes = sorted(proofs, key=lambda hole: hole.start)
-        faults: dict[int, str | None] = {len(holes): fault}
+    def _first_at_fault(self, edits: Mapping[AnySpan, str], fault: str) -> dict[AnySpan, str]:
+        """Bisects for the first edit that breaks the file."""
+        spans = sorted(edits, key=lambda span: span.start)
+        faults: dict[int, str | None] = {len(spans): fault}
 
         def fails(count: int) -> bool:
-            faults[count] = self._check({hole: proofs[hole] for hole in holes[:count]}).fault
+            faults[count] = self._check({span: edits[span] for span in spans[:count]}).fault
             return faults[count] is not None
 
-        if not (count := bisect_left(range(len(holes)), True, key=fails)):
+        if not (count := bisect_left(range(len(spans)), True, key=fails)):
             raise WayfinderError(f"No proof can be verified, since the file fails a second check as it is: {faults[0]}")
-        return {holes[count - 1]: str(faults[count])}
+        return {spans[count - 1]: str(faults[count])}
 
-    def _check(self, proofs: Mapping[Hole, str]) -> _Check:
-        splice = EditedText(self.text, proofs)
+    def _check(self, edits: Mapping[AnySpan, str]) -> _Check[AnySpan]:
+        edited = EditedText(self.text, edits)
         try:
-            edited = self.backend.check(splice.text, list(splice.spans.values()))
+            after = self.backend.check(edited)
         except WayfinderError as error:
             return _Check(error.cause)
 
-        errors = self._new_errors(splice, edited)
-        # A changed type breaks sound proofs below it too, so errors then point at no one.
-        if changed := [name for name, type_ in self.original.types.items() if edited.types.get(name) != type_]:
-            return _Check(errors[0][2] if errors else f"it changes the type of {changed[0]}")
+        errors = self._new_errors(edited, after)
+        # A changed declaration breaks sound proofs below it too, so errors then point at no one.
+        for name, fingerprint in self.original.declarations.items():
+            if (self.whole or name in after.declarations) and not same_meaning(
+                fingerprint, after.declarations.get(name)
+            ):
+                return _Check(errors[0][2] if errors else f"it changes the type or the value of {name}")
         if errors:
             position, _, message = errors[0]
-            around = [hole for hole in proofs if hole.command[0] <= position <= hole.command[1]]
-            inside = {hole: text for _, hole, text in errors if hole}
+            inside = {span: text for _, span, text in errors if span}
+            around = [span for span in edits if self._command_at(span.start) == self._command_at(position)]
             return _Check(message, inside or ({around[0]: message} if len(around) == 1 else {}))
-        if unreached := [hole for hole, (start, _) in splice.spans.items() if start not in edited.reliance]:
+        starts = {span: replaced.start for span, replaced in edited.replaced.items()}
+        if unreached := [span for span, start in starts.items() if start not in after.reliance]:
             return _Check("Lean never runs it", dict.fromkeys(unreached, "Lean never runs it"))
-        return _Check(
-            rests_on={
-                hole: self._describe(hole, edited.reliance[start], splice) for hole, (start, _) in splice.spans.items()
-            }
-        )
+        rests_on = {span: self._supports(span, after.reliance[start], edited) for span, start in starts.items()}
+        return _Check(rests_on=rests_on, generated=after.generated)
 
-    def _new_errors(self, splice: EditedText, edited: Elaboration) -> list[tuple[Position, Hole | None, str]]:
+    def _new_errors(
+        self, edited: EditedText[AnySpan], after: Elaboration
+    ) -> list[tuple[Position, AnySpan | None, str]]:
         known = Counter((error.start, _gist(error.text)) for error in self.original.errors)
         new = []
-        for error in edited.errors:
-            position, hole = splice.locate(error.start)
-            if hole or not known[position, _gist(error.text)]:
-                new.append((position, hole, error.text.partition("\n")[0] or "Lean reports an error"))
+        for error in after.errors:
+            position, span = edited.locate(error.start)
+            if span or not known[position, _gist(error.text)]:
+                new.append((position, span, error.text.partition("\n")[0] or "Lean reports an error"))
             else:
                 known[position, _gist(error.text)] -= 1
         return new
 
-    def _describe(self, hole: Hole, reliance: Reliance, splice: EditedText) -> tuple[str, ...]:
+    def _supports(self, span: Span, reliance: Reliance, edited: EditedText) -> tuple[Support, ...]:
         """An open hole is named by its declaration, unless that is the proof's own."""
-        holes = self.original.holes
-        names = []
-        for position in sorted(splice.locate(start)[0] for start in reliance.holes):
-            index = bisect_left(holes, position, key=lambda other: other.start)
-            name = holes[index].declaration if index < len(holes) and holes[index].start == position else None
-            names.append(name if name and name != hole.declaration else "the hole at {}:{}".format(*position))
-        return tuple(dict.fromkeys([*names, *sorted(reliance.names.difference(self.axioms))]))
+        supports = []
+        for position in sorted(edited.locate(start)[0] for start in reliance.holes):
+            name = self._declarations.get(position)
+            supports.append(Support(None if name == self._declarations.get(span.start) else name, position))
+        supports += map(Support, sorted(reliance.names.difference(self.axioms)))
+        return tuple({str(support): support for support in supports}.values())
+
+    @cached_property
+    def _declarations(self) -> dict[Position, str | None]:
+        return {hole.start: hole.declaration for hole in self.original.holes}
+
+    @cached_property
+    def _outline(self) -> tuple[Outline, Lines]:
+        return Outline(self.text), Lines(self.text)
+
+    def _command_at(self, position: Position) -> object:
+        outline, lines = self._outline
+        return outline.command_at(lines.offset(position))
 
 
 def _gist(message: str) -> str:

@@ -17,7 +17,7 @@ def edited(source: Source, verified: Verified) -> bytes:
     """The file's bytes with the proofs in them."""
     if verified.text != source.text:
         raise ValueError("These proofs were verified in another text.")
-    return source.filled(verified.proofs)
+    return source.edited(verified.edits)
 
 
 def write(source: Source, verified: Verified) -> None:

@@ -1,43 +1,46 @@
 """The final check without the worker: plain `lean` elaborates the text, and is asked for types and axioms."""
 
-import hashlib
 import json
 import re
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Elaboration, Message, Position, Reliance
+from wayfinder.runtime.lean.backend import Elaboration, Message, Reliance
 from wayfinder.runtime.lean.plain import tether
 from wayfinder.runtime.lean.plain.holes import unexamined
-from wayfinder.runtime.lean.plain.reliance import PRINT_AXIOMS, Questions, axioms_in, is_plain, trace
+from wayfinder.runtime.lean.plain.reliance import PRINT_AXIOMS, Questions, axioms_in, is_plain, parts, trace
 from wayfinder.runtime.lean.plain.rewrite import PlainMessage, Rewrite, by_line
 from wayfinder.runtime.lean.process import Process, ProcessDied
 from wayfinder.runtime.project.toolchain import LeanFile
-from wayfinder.runtime.syntax.outline import Outline
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.syntax.edits import EditedText
+from wayfinder.runtime.syntax.lexer import THEOREMS
+from wayfinder.runtime.syntax.outline import Command, Outline
+from wayfinder.runtime.syntax.spans import Lines, Position
 
-PRINT_TYPE = "set_option pp.all true in set_option pp.maxSteps 1000000 in #check @"
+IN_FULL = "set_option pp.all true in set_option pp.proofs false in set_option pp.maxSteps 1000000 in "
+MESSAGE = re.compile(rb'\{"caption":.*"severity":.*\}$', re.M)
 
 
-def check(
-    file: LeanFile, text: str, fills: Sequence[tuple[Position, Position]], megabytes: int, seconds: float
-) -> Elaboration:
-    """Only declarations with a hole or a fill have their types given: no other's can change unless theirs does."""
+def check(file: LeanFile, edited: EditedText, megabytes: int, seconds: float) -> Elaboration:
+    """Only declarations with a hole or an edit get a fingerprint: no other's can change unless theirs does."""
+    text = edited.text
     outline, lines = Outline(text), Lines(text)
-    spans = [(lines.offset(start), lines.offset(end)) for start, end in fills]
+    spans = [(lines.offset(each.start), lines.offset(each.end)) for each in edited.replaced.values()]
     commands = {span: command for span in [*outline.holes, *spans] if (command := outline.command_at(span[0]))}
     filled = {commands[span] for span in spans if span in commands}
     # Nothing depends on the type of an `example`, so one with no fill needs no twin.
     asked = {
         each: Questions(outline, each) for each in set(commands.values()) if each in filled or each.keyword != "example"
     }
+    meanings = {command: _meaning_questions(outline, command, asked[command].name) for command in asked}
     for command, questions in asked.items():
-        if questions.name and command.keyword != "example":
-            questions.ask(f"{PRINT_TYPE}_root_.{questions.name}")
+        for question in chain.from_iterable(meanings[command].values()):
+            questions.ask(question)
         if questions.name and command in filled:
             questions.ask(f"{PRINT_AXIOMS}_root_.{questions.name}")
     copy = Rewrite(text, {splice for each in asked.values() for splice in (*each.splices, each.splice)})
@@ -54,10 +57,11 @@ def check(
             f"{file.path}: its imports cannot be loaded: {errors[0].text}",
             "Build them with `lake build`, or, outside a Lake project, put them on LEAN_PATH.",
         )
-    types = {
-        questions.name: _digest(answer)
-        for questions in asked.values()
-        if questions.name and (answer := questions.answer(f"{PRINT_TYPE}_root_.{questions.name}", copy, answers))
+    declarations = {
+        name: _fingerprint(printed)
+        for command, questions in asked.items()
+        for name, asking in meanings[command].items()
+        if any(printed := [questions.answer(question, copy, answers) for question in asking])
     }
     clean = {
         command
@@ -72,7 +76,7 @@ def check(
         holes=tuple(unexamined(outline, lines, span) for span in outline.holes),
         errors=errors,
         warnings=reported("warning"),
-        types=types,
+        declarations=declarations,
         reliance={lines.position(start): found for (start, _), found in reliance.items()},
     )
 
@@ -89,8 +93,9 @@ def elaborate(file: LeanFile, text: str, megabytes: int, seconds: float) -> list
         deadline, messages = time.monotonic() + seconds, []
         try:
             while True:
-                if (line := lean.receive(deadline)).startswith(b"{"):
-                    said = json.loads(line.decode(errors="replace"))
+                # A child process of the file's own code may write here too, and need not end its line.
+                if found := MESSAGE.search(lean.receive(deadline)):
+                    said = json.loads(found[0].decode(errors="replace"))
                     messages.append(PlainMessage(Position(**said["pos"]), said["severity"], said["data"]))
         except ProcessDied as death:
             # Lean ends with status 1 after errors in the text, but also when it gives up, and then it says why.
@@ -117,7 +122,22 @@ def _setup(file: LeanFile, scratch: Path) -> list[str | Path]:
     return ["--setup", path]
 
 
-def _digest(printed_type: str) -> str:
-    if "sorryAx" in printed_type:  # Each `sorry` is labelled with its position, which an edit above it moves.
-        printed_type = re.sub(r"\d", "", printed_type)
-    return hashlib.sha256("".join(printed_type.split()).encode()).hexdigest()[:16]
+def _meaning_questions(outline: Outline, command: Command, name: str | None) -> dict[str, list[str]]:
+    """For a declaration and each of its helpers: the commands that print its type, and then the forms of its value."""
+    if command.keyword == "example":
+        return {}
+    values = () if command.keyword in THEOREMS else ("._unsafe_rec", "._f", "._unary", "._mutual", "")
+    return {
+        part.removeprefix("_root_."): [f"{IN_FULL}#check @{part}", *(f"{IN_FULL}#print {part}{end}" for end in values)]
+        for part in parts(outline, command, name)
+    }
+
+
+def _fingerprint(printed: Sequence[str | None]) -> str:
+    """The type, and the first form of the value that exists. For recursion that is the one without the measure."""
+    value = next(filter(None, printed[1:]), "")
+    text = f"{printed[0]} {'' if value.startswith(('theorem', 'private theorem')) else value}"
+    # An edit moves the position that a `sorry` is labelled with, and renumbers auxiliary declarations.
+    text = re.sub(r"(_sorry[\w.@]*|match_[\d_]+|_proof_[\d_]+|_hyg[\w.]*)", "_", text)
+    text = re.sub(r"\d+", "", text) if "sorryAx" in text else text
+    return " ".join(re.findall(r"[()]|[^\s()]+", text))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wayfinder.model.goaltext import BINDERS, CLOSING, OPENING, Words, connective, outermost, words
 from wayfinder.runtime.lean.backend import Goal, Local
-from wayfinder.runtime.syntax.outline import NAME
+from wayfinder.runtime.syntax.lexer import NAME, outside_brackets, split_outside_brackets
 
 HEADS = {
     **{"∀": "∀", "→": "∀", "∃": "Exists", "↔": "Iff", "∨": "Or", "∧": "And", "¬": "Not", "=": "Eq", "≠": "Ne"},
@@ -16,6 +16,18 @@ HEADS = {
 NOTATION = {"ℕ": "Nat", "ℤ": "Int", "×": "Prod", "⊕": "Sum", "//": "Subtype"}
 CONSTRUCTORS = {"And": 1, "Or": 2, "Iff": 1, "Eq": 1, "Exists": 1, "Prod": 1, "Sum": 2, "Subtype": 1}
 NOT_CONSTANTS = frozenset({"fun", "if", "then", "else", "match", "with", "let", "have", "do", "by", "_", "in", "case"})
+# The constant that each printed symbol stands for, as far as the search cares.
+SYMBOLS = {
+    **{word: constant for word, constant in HEADS.items() if constant != "∀"},
+    **NOTATION,
+    **{"+": "HAdd.hAdd", "-": "HSub.hSub", "*": "HMul.hMul", "/": "HDiv.hDiv", "^": "HPow.hPow", "•": "HSMul.hSMul"},
+    **{"⁻¹": "Inv.inv", "++": "HAppend.hAppend", "&&&": "HAnd.hAnd", "|||": "HOr.hOr", "^^^": "HXor.hXor"},
+    **{"&&": "Bool.and", "||": "Bool.or", "min": "Min.min", "max": "Max.max", "gcd": "Nat.gcd", "↑": "Nat.cast"},
+    **{"∪": "Union.union", "∩": "Inter.inter", "⊔": "Max.max", "⊓": "Min.min", "bif": "cond", "match": "match"},
+    **dict.fromkeys(("size", "length", "toNat"), "Nat"),
+}
+# The first action of a `do` block, or what `.bind` is applied to.
+ACTION = re.compile(r"\bdo\s+let [^←:\n]+ ← (?!do\b)(.+)|\(((?:[^()]|\([^()]*\))+)\)\.bind\b")
 SORTS = frozenset({"Type", "Sort", "Prop"})
 
 
@@ -33,7 +45,7 @@ class Constant:
 
 def read_constant(name: str, printed: str, own: bool) -> Constant | None:
     """Reads the answer to `#print name`."""
-    head = re.search(rf"\b(def|inductive|structure|class|opaque|axiom|theorem) ({NAME})", printed)
+    head = re.search(rf"\b(def|inductive|structure|class|opaque|axiom|theorem) ({NAME.pattern})", printed)
     if not head:
         return None
     kind, full_name = head.groups()
@@ -58,7 +70,9 @@ def read_constant(name: str, printed: str, own: bool) -> Constant | None:
 def names_in(text: str) -> list[str]:
     """The words of printed goals or terms that may be constants."""
     bound = {name for names in re.findall(r"(?:^|[({\[∀∃])([^\n(){}:,]+) :", text, re.M) for name in names.split()}
-    found = (NOTATION.get(name, name) for name in re.findall(rf"(?<![\w.']){NAME}(?![\w'✝])", without_case(text)))
+    found = (
+        NOTATION.get(name, name) for name in re.findall(rf"(?<![\w.']){NAME.pattern}(?![\w'✝])", without_case(text))
+    )
     return [name for name in dict.fromkeys(found) if name.partition(".")[0] not in bound | NOT_CONSTANTS | SORTS]
 
 
@@ -95,6 +109,12 @@ def read_goal(printed: str, constants: Mapping[str, Constant]) -> Goal:
                 recursive=bool(known and known.constructors and known.recursive),
                 is_instance=name.startswith("inst"),
                 value=value,
+                is_type=type_.startswith(("Type", "Sort")),
+                symbols=_symbols(type_),
+                uses=_uses(type_, locals_),
+                rewrites=connective(_telescope(words(type_))[1])[0] in ("=", "↔"),
+                defines=any(each.name in (split_outside_brackets(type_, " = ") or ()) for each in locals_),
+                premise=_premise(type_),
             )
             locals_.append(local)
     facts = " ".join([target, *(local.type for local in locals_ if local.is_proof)])
@@ -109,8 +129,27 @@ def read_goal(printed: str, constants: Mapping[str, Constant]) -> Goal:
         own=tuple(each.name for each in definitions if each.own),
         calls=tuple(each.name for each in definitions if each.recursive),
         binders=_binders(words(target)),
+        symbols=_symbols(target),
+        uses=_uses(target, locals_),
+        conditions=tuple(dict.fromkeys(re.findall(r"\bif (?:\w+ : )?((?:(?!\bif\b).)+?) then", target))),
+        switches=tuple(dict.fromkeys(re.findall(r"\bbif ((?:(?!\bbif\b).)+?) then", target))),
+        actions=tuple(dict.fromkeys(found[1] or found[2] for found in ACTION.finditer(text))),
         case=case[1] if (case := re.match(r"case (.*)", printed)) else None,
     )
+
+
+def _symbols(term: str) -> tuple[str, ...]:
+    return tuple({"OfNat.ofNat" if word.isdecimal() else SYMBOLS.get(word, word): None for word in words(term)})
+
+
+def _uses(term: str, locals_: Iterable[Local]) -> tuple[str, ...]:
+    names = {local.name for local in locals_}
+    return tuple(word for word in re.findall(r"(?<![\w.'])[\w']+(?:✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*)?", term) if word in names)
+
+
+def _premise(statement: str) -> str | None:
+    arrows = None if statement.startswith(("∀", "∃")) else outside_brackets(statement, " → ")
+    return statement[: arrows[0]] if arrows else None
 
 
 def _split_value(declared: str) -> tuple[str, str | None]:

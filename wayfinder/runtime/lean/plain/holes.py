@@ -9,7 +9,7 @@ from wayfinder.runtime.lean.backend import Hole
 from wayfinder.runtime.lean.plain.goals import has_metavariable, split_goals, without_case
 from wayfinder.runtime.lean.plain.rewrite import PlainMessage, Rewrite, Splice, by_line
 from wayfinder.runtime.syntax.outline import Command, Outline
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.syntax.spans import Lines
 
 Kind = Literal["tactic", "term"]
 Span = tuple[int, int]
@@ -92,25 +92,26 @@ def unexamined(outline: Outline, lines: Lines, span: Span) -> Hole:
     return Hole(
         start=lines.position(span[0]),
         end=lines.position(span[1]),
+        text=outline.text[span[0] : span[1]],
         kind=_guess_kind(outline, span),
         declaration=command.name,
         command=(lines.position(command.start), lines.position(command.end)),
         goal="",
-        skipped="it is part of a statement" if span[0] < command.body else None,
+        unfit="statement" if span[0] < command.body else None,
     )
 
 
 def _examined(hole: Hole, said: dict[int, str]) -> ProbedHole:
     goals = split_goals(said[GOALS])
-    skipped = hole.skipped
-    if not skipped and len(said[PROPOSITION].split()) != len(goals):
-        skipped = "its type is not a proposition"
-    elif not skipped and any(re.search(r"(?<![\w.'])sorry\b", goal) for goal in goals):
-        skipped = "its goal contains another hole or an error"
-    elif not skipped and any(map(has_metavariable, goals)):
-        skipped = "its goal contains a metavariable"
+    unfit = hole.unfit
+    if not unfit and len(said[PROPOSITION].split()) != len(goals):
+        unfit = "data"
+    elif not unfit and any(re.search(r"(?<![\w.'])sorry\b", goal) for goal in goals):
+        unfit = "other hole"
+    elif not unfit and any(map(has_metavariable, goals)):
+        unfit = "metavariable"
     alone = len(split_goals(said[ALL_GOALS])) == len(goals)
-    hole = replace(hole, goal="\n\n".join(map(without_case, goals)), skipped=skipped, alone=alone)
+    hole = replace(hole, goal="\n\n".join(map(without_case, goals)), unfit=unfit, alone=alone)
     return ProbedHole(hole, tuple(goals), said[CONSTANTS], tuple(split_goals(said[EXPLICIT])))
 
 

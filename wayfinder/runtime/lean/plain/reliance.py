@@ -10,8 +10,9 @@ from collections.abc import Callable, Collection, Sequence
 
 from wayfinder.runtime.lean.backend import Reliance
 from wayfinder.runtime.lean.plain.rewrite import PlainMessage, Rewrite, Splice, by_line
-from wayfinder.runtime.syntax.outline import NAME, Command, Outline
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.syntax.lexer import NAME
+from wayfinder.runtime.syntax.outline import Command, Outline
+from wayfinder.runtime.syntax.spans import Lines
 
 STANDARD = frozenset({"propext", "Classical.choice", "Quot.sound"})
 PRINT_AXIOMS = "set_option pp.fullNames true in set_option pp.privateNames true in #print axioms "
@@ -82,7 +83,7 @@ def trace(
         if command := outline.command_at(fill[0]):
             inner = [mark for mark in marks if command.start <= mark.start <= command.end]
             questions = asked[command] = asked.get(command) or Questions(outline, command, inner)
-            for name in [*_parts(outline, command, questions.name), *_mentioned(outline, fill)]:
+            for name in [*parts(outline, command, questions.name), *_mentioned(outline, fill)]:
                 questions.ask(PRINT_AXIOMS + name)
     for questions in asked.values():
         splices |= dict.fromkeys([*questions.splices, questions.splice])
@@ -100,8 +101,8 @@ def trace(
         def axioms_of(name: str) -> set[str]:
             return axioms_in(questions.answer(PRINT_AXIOMS + name, copy, answers)) or set()
 
-        parts = [axioms_of(name) for name in _parts(outline, command, questions.name)]
-        used = set().union(*(part for part in parts if f"wayfinder_fill_{fill[0]}" in part))
+        of_parts = [axioms_of(name) for name in parts(outline, command, questions.name)]
+        used = set().union(*(part for part in of_parts if f"wayfinder_fill_{fill[0]}" in part))
         failed = any(error is not None and command.start <= error <= command.end for error in errors)
         if not used:
             return Reliance(names=frozenset({command.name if failed and command.name else UNCHECKED}))
@@ -116,12 +117,12 @@ def trace(
     return {fill: reliance(fill) for fill in fills}
 
 
-def _parts(outline: Outline, command: Command, name: str | None) -> list[str]:
+def parts(outline: Outline, command: Command, name: str | None) -> list[str]:
     """The declaration, and every name that its `where` or `let rec` might declare."""
     if not name:
         return []
     local = re.split(r"\bwhere\b|\blet\s+rec\b", outline.code[command.body : command.end], maxsplit=1)[1:]
-    words = re.findall(rf"(?:^|\brec|;|\])\s*({NAME})", "".join(local), re.M)
+    words = re.findall(rf"(?:^|\brec|;|\])\s*({NAME.pattern})", "".join(local), re.M)
     return [
         f"_root_.{name}",
         *(f"_root_.{name}.{word}" for word in dict.fromkeys(words)),
@@ -130,7 +131,7 @@ def _parts(outline: Outline, command: Command, name: str | None) -> list[str]:
 
 def _mentioned(outline: Outline, fill: Span) -> list[str]:
     """The words of a fill that may be constants. The first on a line is a tactic, perhaps a reserved word."""
-    words = re.findall(rf"(?<=\S)[ \[(⟨]+({NAME})", outline.code[fill[0] : fill[1]])
+    words = re.findall(rf"(?<=\S)[ \[(⟨]+({NAME.pattern})", outline.code[fill[0] : fill[1]])
     reserved = {"by", "at", "with", "fun", "using", "from", "then", "else", "if", "have", "show", "in", "open", "_"}
     return [word for word in dict.fromkeys(words) if word not in reserved]
 

@@ -4,8 +4,7 @@ import bisect
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from wayfinder.runtime.lean.backend import Position
-from wayfinder.runtime.syntax.source import Lines
+from wayfinder.runtime.syntax.spans import Lines, Position
 
 
 class PlainMessage(NamedTuple):

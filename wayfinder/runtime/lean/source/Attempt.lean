@@ -1,5 +1,6 @@
 import Holes
 import Goals
+import Meaning
 /-! Runs one tactic under a clock, and applies the first stage of checking to what it did. -/
 open Lean Elab Meta Tactic
 
@@ -7,12 +8,12 @@ namespace Wayfinder
 
 inductive Failure where
   /-- `at?` is the byte of the tactic's text that Lean pointed at. -/
-  | error (message : String) (at? : Option Nat)
+  | error (message : MessageData) (at? : Option Nat)
   | timeout
 
-/-- Runs `action` until it ends or the clock cancels it. Code that ignores the cancel token needs a kill from outside. -/
-def Snapshot.within (snapshot : Snapshot) (milliseconds : Nat) (action : TacticM α) : IO (Except Failure α) := do
-  let token ← IO.CancelToken.new
+/-- Runs `action` until it ends or `token` is set, which the clock does. Code that ignores it needs a kill from outside. -/
+def Snapshot.within (snapshot : Snapshot) (milliseconds : Nat) (token : IO.CancelToken) (action : TacticM α) :
+    IO (Except Failure α) := do
   let deadline := (← IO.monoMsNow) + milliseconds
   discard <| IO.asTask (prio := .dedicated) do
     while !(← token.isSet) && (← IO.monoMsNow) < deadline do IO.sleep 4
@@ -24,17 +25,16 @@ def Snapshot.within (snapshot : Snapshot) (milliseconds : Nat) (action : TacticM
   | .ok value => return .ok value
   | .error error =>
     if late then return .error .timeout
-    -- Printing an error can take longer than the tactic did, and the search never reads one.
-    if error.isRuntime then return .error (.error "it hit a limit of Lean's" none)
-    return .error (.error "it failed" (error.getRef.getPos?.map (·.byteIdx)))
+    return .error (.error error.toMessageData (if error.isRuntime then none else error.getRef.getPos?.map (·.byteIdx)))
 
-def parseTactics (text : String) : CoreM (Except String Syntax) := do
+def parseTactics (text : String) : CoreM (Except MessageData Syntax) := do
   let env ← getEnv
   let input := Parser.mkInputContext text "<tactic>"
   let context := { env, options := ← getOptions, currNamespace := ← getCurrNamespace, openDecls := ← getOpenDecls }
   let parser := Parser.andthenFn Parser.whitespace Parser.Tactic.tacticSeq.fn
   let state := parser.run input context (Parser.getTokenTable env) (Parser.mkParserState text)
-  if state.hasError || !input.atEnd state.pos then return .error "it does not parse"
+  if state.hasError then return .error (state.toErrorMsg input)
+  if !input.atEnd state.pos then return .error "it does not parse to its end"
   return .ok state.stxStack.back
 
 structure Advance where
@@ -63,15 +63,16 @@ def deriveEquations (tactic : Syntax) : MetaM Unit := do
     for (name, fields) in ← resolveGlobalName part.getArgs.back!.getId (enableLog := false) do
       if fields.isEmpty && !(← isReducible name) then discard <| observing? (getEqnsFor? name)
 
-/-- `holes` are the file's open holes. With `finishing`, a tactic that leaves goals has failed. -/
-def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : Array Position) :
-    TacticM (Except String Advance) := do
+/-- `holes` are the file's open holes. With `finishing`, a tactic that leaves goals has failed.
+`known` is what `generated` gives at the hole. -/
+def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : List Position)
+    (known : Array Name) : TacticM (Except MessageData Advance) := do
   let before ← getGoals
   let lctx := (← before.head!.getDecl).lctx
   evalTactic tactic
   Term.synthesizeSyntheticMVarsNoPostponing
   let messages ← Core.getMessageLog
-  if messages.hasErrors then return .error "it failed"
+  if let some error := messages.toList.find? (·.severity == .error) then return .error error.data
   let goals ← getUnsolvedGoals
   if finishing && !goals.isEmpty then return .error "it leaves goals"
   let terms ← assignedParts (before.toArray.map .mvar)
@@ -90,6 +91,7 @@ def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : Ar
     json := json% {
       goals: $(← goals.mapM (describeGoal printed ·)), coupled: $coupled, reliance: $reliance,
       warned: $(messages.toArray.any (·.severity == .warning)),
+      generates: $(decide (known.size < (generated (← getEnv)).size)),
       used: $(used.toArray.map (toString <| userName ·)) } }
 
 end Wayfinder

@@ -10,7 +10,7 @@ namespace Wayfinder.Declarations
 def isOffered (env : Environment) (name : Name) : Bool :=
   let written := privateToUserName name
   !written.isInternalDetail && !Linter.isDeprecated env name && written.getRoot != `Lean
-    && !isAuxRecursor env name && !isNoConfusion env name
+    && !isAuxRecursor env name && !isNoConfusion env name && (env.find? name).all (!·.isUnsafe)
 
 /-- Logic that holds any proof together, and says nothing of this one. -/
 def isGlue (name : Name) : Bool :=

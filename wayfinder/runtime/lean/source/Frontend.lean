@@ -8,7 +8,8 @@ namespace Wayfinder
 structure Cursor where
   parser : Parser.ModuleParserState
   state : Command.State
-  commands : Array Syntax := #[]
+  /-- The latest first. -/
+  commands : List Syntax := []
 
 /--
 Imports what the header names, and gives the cursor at the first command with the header's messages.
@@ -43,12 +44,14 @@ def Cursor.elaborate (cursor : Cursor) (input : Parser.InputContext) (command : 
   let context : Command.Context := {
     fileName := input.fileName, fileMap := input.fileMap, cmdPos := command.getPos?.getD 0
     snap? := none, cancelTk? := none }
+  -- Only the linters of a whole module read the earlier commands.
+  let earlier := if Parser.isTerminalCommand command then cursor.commands.reverse.toArray else #[]
   discard <| IO.FS.withIsolatedStreams (m := BaseIO) <|
-    (withLogging (Command.elabCommandTopLevel command cursor.commands) context state).toBaseIO
+    (withLogging (Command.elabCommandTopLevel command earlier) context state).toBaseIO
   let state ← state.get
   -- Some checks report from a task even when elaboration is not asynchronous.
   let late := state.snapshotTasks.flatMap (·.get.getAll) |>.foldl (· ++ ·.diagnostics.msgLog) {}
   let messages := cursor.state.messages ++ state.messages ++ late
-  return { cursor with state := { state with messages }, commands := cursor.commands.push command }
+  return { cursor with state := { state with messages }, commands := command :: cursor.commands }
 
 end Wayfinder

@@ -19,7 +19,7 @@ private def inductiveOf (type : Expr) : MetaM (Option InductiveVal) := do
 def written? (name : Name) : MetaM (Option String) :=
   return (← unresolveNameGlobalAvoidingLocals? name).map toString
 
-private def isCore (env : Environment) (name : Name) : Bool :=
+def isCore (env : Environment) (name : Name) : Bool :=
   (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.header.moduleNames[index]!.getRoot
 
 private structure Seen where
@@ -96,16 +96,48 @@ private def simpUnfolds (name : Name) : MetaM Bool := do
   let theorems ← getSimpTheorems
   return theorems.isDeclToUnfold name || theorems.isLemma (.decl (name ++ `eq_1))
 
-private def printedName (decl : LocalDecl) : String :=
+def printedName (decl : LocalDecl) : String :=
   decl.userName.toString (escape := !decl.userName.isInaccessibleUserName)
+
+/-- The constants that a reader sees in a term, with "match" for each matcher. -/
+private def symbols (e : Expr) : MetaM (List String) := do
+  let env ← getEnv
+  let (_, seen) ← (visit e).run {}
+  return seen.names.toList.map (fun name => if isMatcherCore env name then "match" else toString (userName name)) |>.eraseDups
+
+/-- The locals in a term, once for each place where one stands. -/
+private def uses (e : Expr) : MetaM (Array String) := do
+  let found ← IO.mkRef #[]
+  e.forEach fun part => do
+    if let .app _ (.fvar id) := part then found.modify (·.push id)
+  let lctx ← getLCtx
+  let places ← found.get
+  let all := places ++ (collectFVars {} e).fvarIds.filter (!places.contains ·)
+  return all.filterMap fun id => (lctx.find? id).map printedName
+
+/-- One argument of each call of these functions, printed, where it holds no bound variable. -/
+private def argumentsOf (functions : List (Name × Nat)) (terms : Array Expr) : MetaM (List String) := do
+  let found ← IO.mkRef #[]
+  for term in terms do
+    term.forEach fun e => do
+      if let .app call argument := e then
+        if call.getAppFn.constName?.any (functions.contains ⟨·, call.getAppNumArgs⟩) && !argument.hasLooseBVars then
+          found.modify (·.push argument)
+  (← found.get).toList.eraseDups.take 4 |>.mapM shown
 
 private def describeLocal (decl : LocalDecl) : MetaM Json := do
   let type ← inductiveOf decl.type
+  let statement := (← instantiateMVars decl.type).cleanupAnnotations
+  let conclusion := statement.getForallBody
+  let premise ← if ← pure statement.isArrow <&&> isProp statement.bindingDomain! then some <$> shown statement.bindingDomain! else pure none
   return json% {
     name: $(printedName decl), type: $(← shown decl.type),
     is_proof: $(← isProp decl.type), is_instance: $((← isClass? decl.type).isSome),
     value: $(← decl.value?.mapM shown), head: $(← headOf decl.type),
-    constructors: $(type.map (·.ctors.length)), recursive: $(type.any (·.isRec)) }
+    constructors: $(type.map (·.ctors.length)), recursive: $(type.any (·.isRec)),
+    is_type: $(statement.isSort && !statement.isProp), symbols: $(← symbols statement), uses: $(← uses statement),
+    rewrites: $(conclusion.isEq || conclusion.isAppOfArity ``Iff 2), premise: $premise,
+    defines: $(statement.eq?.any fun (_, left, right) => left.isFVar || right.isFVar) }
 
 /-- Printed locals, by a hash of each with those before it. Most tactics leave most locals as they were. -/
 abbrev Printed := IO.Ref (Std.HashMap UInt64 Json)
@@ -146,7 +178,9 @@ def describeGoal (printed : Printed) (goal : MVarId) : MetaM Json := goal.withCo
       definitions: $(← names definitions), own: $(← names own), hidden: $(← names (hidden.take 6)),
       known_to_simp: $(← names (← definitions.filterM simpUnfolds)), predicates: $(← names predicates),
       calls: $(← names (← definitions.filterM (isRecursiveDefinition ·))), binders: $binders, monad: $(← names monad),
-      recursed: $recursed,
+      recursed: $recursed, symbols: $(← symbols target), uses: $(← uses target),
+      conditions: $(← argumentsOf [(``ite, 1), (``dite, 1)] #[target]), switches: $(← argumentsOf [(``cond, 1)] #[target]),
+      actions: $(← argumentsOf [(``Bind.bind, 4), (``Option.bind, 2), (``Except.bind, 3)] (#[target] ++ facts.reverse)),
       case: $(if tag.isAnonymous then none else some tag.eraseMacroScopes.toString) }
 
 end Wayfinder

@@ -99,18 +99,18 @@ def watchHoles (env : Environment) (captures : IO.Ref (Array Capture)) : Environ
     { key := ``Parser.Term.sorry, declName, value := atTerm captures, isBuiltin := true }
 
 /-- Why this goal is not ours to prove, if it is not. -/
-def whySkipped (goal : MVarId) : MetaM (Option String) := goal.withContext do
+def whyUnfit (goal : MVarId) : MetaM (Option String) := goal.withContext do
   let target ← instantiateMVars (← goal.getType)
-  if target.getAppFn.isMVar then return some "its type is not known"
-  unless ← isProp target do return some "its type is not a proposition"
+  if target.getAppFn.isMVar || target.isSyntheticSorry then return some "unknown type"
+  unless ← isProp target do return some "data"
   let mut parts := #[target]
   for decl in ← getLCtx do
     if decl.isImplementationDetail then continue
     parts := parts.push (← instantiateMVars decl.type)
     if let some value := decl.value? then
       unless ← isProp decl.type do parts := parts.push (← instantiateMVars value)
-  if parts.any (·.hasSorry) then return some "its goal contains another hole or an error"
-  if parts.any (·.hasExprMVar) then return some "its goal contains a metavariable"
+  if parts.any (·.hasSorry) then return some "other hole"
+  if parts.any (·.hasExprMVar) then return some "metavariable"
   return none
 
 /-- Whether the hole is part of what a declaration states. -/

@@ -1,4 +1,4 @@
-import Lean
+import Reliance
 /-! Looks for small values that make a goal false, and has the kernel confirm them. -/
 open Lean Meta
 
@@ -57,6 +57,8 @@ private def draw (statement : Expr) (size : Nat) : OptionT (StateRefT StdGen Met
   let negation ← sample (mkNot rest) size
   let refutation ← instantiateMVars <| .lam `h statement (.app negation (mkAppN (.bvar 0) values)) .default
   guard (Kernel.check (← getEnv) {} refutation).isOk
+  let (_, reliance) ← (addTerm [] `example refutation).run {}
+  guard reliance.names.isEmpty
   return shown
 
 /-- A counterexample, as `name := value`, among this many seeded draws. -/

@@ -34,7 +34,7 @@ private def sorries (term : Expr) : IO (Array (Option Position)) := do
   found.get
 
 /-- Adds what `term`, a part of the declaration `owner`, rests on. `holes` are the file's open holes. -/
-partial def addTerm (holes : Array Position) (owner : Name) (term : Expr) : RelianceM Unit := do
+partial def addTerm (holes : List Position) (owner : Name) (term : Expr) : RelianceM Unit := do
   for place in ← sorries term do
     match place.filter holes.contains with
     | some hole => modify fun r => { r with holes := r.holes.push hole }
@@ -114,13 +114,19 @@ private def origins (all : Array Piece) (fill : Syntax.Range) (id : FVarId) : IO
   return found
 
 /--
-What the tactics in the span `fill` rest on, or none if they never ran. A command with errors may never
-have reached the kernel, so then `recheck` has the kernel check their terms.
+What the tactics in the span `fill` rest on, or none if they never ran. A span without tactics answers for the
+tactic or term around it. A command with errors may never have reached
+the kernel, so then `recheck` has the kernel check the terms.
+
+A termination proof is made in an environment that Lean then drops, with the auxiliary theorems in it. So it answers
+for its whole declaration, as that stands in the `finished` environment.
 -/
-def relianceOfFill (trees : List InfoTree) (fill : Syntax.Range) (holes : Array Position) (recheck : Bool) :
-    IO (Option Reliance) := do
+def relianceOfEdit (trees : List InfoTree) (fill : Syntax.Range) (holes : List Position) (recheck : Bool)
+    (finished : Option Environment) : IO (Option Reliance) := do
   let all := trees.toArray.flatMap pieces
   let inside := all.filter fun piece => piece.isTactic && fill.includes piece.range
+  let around := all.filter (·.range.includes fill)
+  let inside := if inside.isEmpty then ((around.findRev? (·.isTactic)).or around[0]?).toArray else inside
   let mut work := #[]
   let mut covering : Option Syntax.Range := none
   for piece in inside do
@@ -130,6 +136,9 @@ def relianceOfFill (trees : List InfoTree) (fill : Syntax.Range) (holes : Array 
     let terms ← piece.context.runMetaM {} (assignedParts piece.terms)
     work := work ++ terms.map (piece, ·)
   if work.isEmpty then return none
+  if let (some env, some (piece, _)) := (finished, work[0]?) then
+    let owner := piece.context.parentDecl?.getD `example
+    return (← { piece.context with env }.runMetaM {} ((addTerm holes owner (mkConst owner)).run {})).2
   if recheck then
     for (piece, term) in work do
       unless term.hasMVar || piece.before.any (Kernel.check piece.context.env · term |>.isOk) do return none

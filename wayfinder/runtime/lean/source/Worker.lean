@@ -4,39 +4,39 @@ import Refute
 import Questions
 /-!
 The worker's protocol: one JSON request a line in, one reply a line out. A reply starts with the
-protocol's name and version, since the user's code may print too. States are integer handles.
+protocol's name and version, since the user's code may print too. States are integer handles. The line `cancel`
+stops the tactic that is running, and has no reply.
 -/
 open Lean Elab
 
 namespace Wayfinder
 
-def replyPrefix := "wayfinder-1 "
-
-structure Loaded where
-  text : String
-  beforeHoles : Array (Position × Pass)
-  finished : Pass
+def replyPrefix := "wayfinder-2 "
 
 structure Session where
   captures : IO.Ref (Array Capture)
   /-- The header that was imported, and the pass just after it. -/
   imported : IO.Ref (Option (HeaderSyntax × Pass))
-  loaded : IO.Ref (Option Loaded)
+  loaded : IO.Ref (Option Elaborated)
+  fingerprints : Fingerprints
+  /-- What `generated` gives at the hole that was entered. -/
+  generated : IO.Ref (Array Name)
+  running : IO.Ref (Option IO.CancelToken)
   states : IO.Ref (Array Snapshot)
   printed : Printed
 
 private def field (request : Json) (α : Type) [FromJson α] (name : String) : IO α :=
   IO.ofExcept (request.getObjValAs? α name)
 
-private def Session.file (session : Session) : IO Loaded := do
+private def Session.file (session : Session) : IO Elaborated := do
   let some loaded ← session.loaded.get | throw <| .userError "no file is loaded"
   return loaded
 
 private def Session.keep (session : Session) (states : Array Snapshot) : IO (Array Nat) :=
   states.mapM fun state => session.states.modifyGet fun all => (all.size, all.push state)
 
-private def input (request : Json) : IO Parser.InputContext :=
-  return Parser.mkInputContext (← field request String "text") (← field request String "path")
+private def input (request : Json) (name := "text") : IO Parser.InputContext :=
+  return Parser.mkInputContext (← field request String name) (← field request String "path")
 
 /-- The pass after the header, or the reply that says why there is none. A process can import only once. -/
 private unsafe def Session.start (session : Session) (request : Json) : IO (Except Json Pass) := do
@@ -53,39 +53,41 @@ private unsafe def Session.start (session : Session) (request : Json) : IO (Exce
   session.imported.set (some (header, pass))
   return .ok pass
 
-private def load (session : Session) (request : Json) (start : Pass) : IO Json := do
-  let (finished, beforeHoles) ← start.finish (← input request) session.captures
-  session.loaded.set (some { text := ← field request String "text", beforeHoles, finished })
-  return finished.json
+private def Session.elaborate (session : Session) (start : Pass) (text : Text) : IO Elaborated := do
+  start.finish (((← session.loaded.get).map (·.kept text)).getD #[]) text session.captures
 
-/-- Elaborates an edited text. The commands above the first edited hole are kept from the loaded text. -/
+/-- Elaborates a text from the first command that differs from the text loaded before. -/
+private def load (session : Session) (request : Json) (start : Pass) : IO Json := do
+  let loaded ← session.elaborate start { input := ← input request }
+  session.loaded.set (some loaded)
+  loaded.finished.json session.fingerprints
+
+/-- Elaborates an edited text in the same way, and leaves the loaded one as it is. -/
 private def check (session : Session) (request : Json) (start : Pass) : IO Json := do
-  let input ← input request
-  let offset (place : Nat × Nat) := input.fileMap.ofPosition ⟨place.1, place.2⟩
-  let fills := (← field request (Array ((Nat × Nat) × Nat × Nat)) "fills").map fun (a, b) =>
-    (⟨offset a, offset b⟩ : Syntax.Range)
-  let text ← field request String "text"
-  let kept := (← session.loaded.get).bind fun loaded => do
-    let (map, old, new) := (loaded.text.toFileMap, loaded.text.toUTF8, text.toUTF8)
-    loaded.beforeHoles.findSomeRev? fun (hole, pass) => do
-      let first := map.ofPosition hole
-      guard (fills.all (first ≤ ·.start) && new.extract 0 first.byteIdx == old.extract 0 first.byteIdx)
-      return pass
-  return (← (kept.getD start).finish input session.captures fills).1.json
+  let (original, input) := (← input request "original", ← input request)
+  let edits := (← field request (Array (Array (Nat × Nat))) "edits").map fun places =>
+    let offset (text : Parser.InputContext) (index : Nat) := text.fileMap.ofPosition ⟨places[index]!.1, places[index]!.2⟩
+    { old := ⟨offset original 0, offset original 1⟩, new := ⟨offset input 2, offset input 3⟩ : Edit }
+  (← session.elaborate start { input, original, edits }).finished.json session.fingerprints
 
 /-- The goals of a hole. The states of the hole before are dropped. -/
 private def enter (session : Session) (request : Json) : IO Json := do
-  let some hole := (← session.file).finished.holes[← field request Nat "hole"]? | throw <| .userError "no such hole"
+  let some hole := (← session.file).finished.holes.reverse[← field request Nat "hole"]? | throw <| .userError "no such hole"
   session.states.set hole.goals
   session.printed.set {}
+  session.generated.set (hole.goals[0]?.map (generated ·.coreState.env) |>.getD #[])
   return toJson (← hole.goals.mapM fun state => state.runIO (describeGoal session.printed state.goals.head!))
 
-private def atState (session : Session) (request : Json) (action : Tactic.TacticM (Except String Json)) : IO Json := do
+/-- Printing an error can take longer than the tactic did, so a `quiet` request does without. -/
+private def atState (session : Session) (request : Json) (action : Tactic.TacticM (Except MessageData Json)) : IO Json := do
   let some state := (← session.states.get)[← field request Nat "state"]? | throw <| .userError "no such state"
-  match ← state.within (← field request Nat "milliseconds") action with
+  let token ← IO.CancelToken.new
+  session.running.set token
+  let printed (why : MessageData) := if request.getObjValD "quiet" == true then pure "it failed" else why.toString
+  match ← state.within (← field request Nat "milliseconds") token action with
   | .ok (.ok value) => return json% {value: $value}
-  | .ok (.error why) => return json% {error: $why}
-  | .error (.error why byte) => return json% {error: $why, byte: $byte}
+  | .ok (.error why) => return json% {error: $(← printed why)}
+  | .error (.error why byte) => return json% {error: $(← printed why), byte: $byte}
   | .error .timeout => return json% {error: "it ran out of time", timed_out: true}
 
 private def run (session : Session) (request : Json) : IO Json := do
@@ -97,7 +99,7 @@ private def run (session : Session) (request : Json) : IO Json := do
     deriveEquations tactic
     let (handle, prepared) := (← field request Nat "state", ← Snapshot.take (← Tactic.getGoals))
     session.states.modify (·.set! handle prepared)
-    match ← attempt session.printed tactic (← field request Bool "finishing") holes with
+    match ← attempt session.printed tactic (← field request Bool "finishing") holes (← session.generated.get) with
     | .ok advance => return .ok <| advance.json.setObjVal! "states" (toJson (← session.keep advance.states))
     | .error why => return .error why
 
@@ -139,11 +141,12 @@ open Wayfinder in
 unsafe def main : IO Unit := do
   let session : Session := {
     captures := ← IO.mkRef #[], imported := ← IO.mkRef none, loaded := ← IO.mkRef none, states := ← IO.mkRef #[]
-    printed := ← IO.mkRef {} }
+    printed := ← IO.mkRef {}, fingerprints := ← IO.mkRef {}, generated := ← IO.mkRef #[], running := ← IO.mkRef none }
   let (requests, replies) := (← IO.getStdin, ← IO.getStdout)
   repeat
     let line ← requests.getLine
     if line.isEmpty then IO.Process.forceExit 0
+    if line == "cancel\n" then (← session.running.get).forM (·.set); continue
     discard <| IO.asTask do
       let reply ← try respond session line catch error => pure (json% {fault: $(toString error)})
       replies.putStr s!"\n{replyPrefix}{reply.compress}\n"

@@ -1,0 +1,173 @@
+"""A file that stays open: its text, Lean's state, and all that the search has loaded for it."""
+
+import sys
+import threading
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from wayfinder.errors import WayfinderError
+from wayfinder.runtime.lean.backend import Elaboration, Hole
+from wayfinder.runtime.lean.choose import open_backend
+from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.run.inputs import imports_digest, included_digest
+from wayfinder.runtime.run.results import LoadedFile
+from wayfinder.runtime.search.finding import Finding, Refusals
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.spans import Lines, Position
+from wayfinder.runtime.verify.verifier import Verdict, Verifier, no_verdict
+from wayfinder.settings import Settings
+
+if TYPE_CHECKING:
+    from wayfinder.runtime.premises.selector import Premise, Premises
+    from wayfinder.runtime.search.searcher import Searcher
+
+SEARCH = "wayfinder.runtime.search.searcher"  # slow to import, and a run that only verifies needs none of it
+# Tried in the file itself where Lean picks the measure, since it picks another one for each proof.
+TERMINATION_PROOFS = ("omega", "decreasing_tactic", "grind", "simp_all <;> omega")
+
+
+class Document:
+    """One thread uses it at a time, but any may call `cancel`."""
+
+    def __init__(self, file: LeanFile, settings: Settings, text: str = "") -> None:
+        self.file, self.settings, self.text = file, settings, text
+        self.backend = open_backend(file, settings)
+        self._cancelled = threading.Event()
+        self._loaded: LoadedFile | None = None
+        self._searcher: Searcher | None = None
+        self._premises: Premises | None = None
+        self._earlier_premises: Premises | None = None  # of an earlier text, whose network is still good
+        self._outline: Outline | None = None
+        self._inputs: tuple[tuple[str, ...], str | None] = ((), None)  # the backend's imports, and their digest then
+        self._included = included_digest(file, text)
+
+    def serves(self, file: LeanFile, settings: Settings, text: str) -> bool:
+        """Whether Lean's state can be kept: nothing has changed but the text, and the settings of the search."""
+        modules, digest = self._inputs
+        alike = (file, settings.backend, settings.memory) == (self.file, self.settings.backend, self.settings.memory)
+        if not alike or digest is None or digest != imports_digest(file, modules):
+            return False
+        return self._included is not None and self._included == included_digest(file, text)
+
+    def update(self, text: str, settings: Settings) -> None:
+        """Lean will elaborate again only from the first command that changed."""
+        self._cancelled.clear()
+        self._earlier_premises = self._premises or self._earlier_premises
+        self._searcher = self._premises = None
+        if text != self.text:
+            self._loaded = self._outline = None
+        self.text, self.settings = text, settings
+
+    def load(self) -> LoadedFile:
+        if not self._loaded:
+            if SEARCH not in sys.modules:  # Python would otherwise idle while Lean loads the file.
+                threading.Thread(target=import_module, args=(SEARCH,)).start()
+            started = time.monotonic()
+            elaboration = self.backend.load(self.text)
+            self._loaded = LoadedFile(elaboration, time.monotonic() - started, self._note_imports(elaboration))
+        return self._loaded
+
+    @property
+    def searcher(self) -> "Searcher":
+        if not self._searcher:
+            from wayfinder.runtime.search.searcher import Searcher
+
+            self.load()
+            self._searcher = Searcher(self.file, self.text, self.backend, self.settings, self.premises, self._cancelled)
+        return self._searcher
+
+    def premises(self) -> "Premises":
+        if not self._premises:
+            from wayfinder.runtime.premises.selector import Premises
+
+            elaboration, earlier = self.load().elaboration, self._earlier_premises
+            self._premises = Premises(self.file, self.text, self.backend, elaboration, self.settings, earlier)
+        return self._premises
+
+    def search(
+        self, hole: Hole, seconds: float, refusals: Refusals = Refusals(), proved: Collection[Position] | None = ()
+    ) -> Finding:
+        """`proved` are the holes that other jobs have closed. With None, every other hole counts as open."""
+        if hole not in self.load().holes:
+            raise WayfinderError(
+                f"Lean read line {hole.start.line} differently the second time.", "Run Wayfinder again."
+            )
+        guessed = "decreasing_by" in self.text and self.outline.has_guessed_measure(Lines(self.text).offset(hole.start))
+        if guessed and (finding := self._try_termination_proofs(hole, seconds, refusals)):
+            return finding
+        started = time.process_time()
+        finding = self.searcher.prove(hole, seconds, refusals, proved)
+        if guessed and finding.false:
+            reason = "the measure that Lean guessed does not decrease; `termination_by` gives another"
+            finding = replace(finding, false=False, reason=reason)
+        unindexed = bool(self._premises and self._premises.unindexed)
+        return replace(finding, python_seconds=time.process_time() - started, unindexed=unindexed)
+
+    def rank_premises(self, limit: int) -> "list[Premise]":
+        """Those of the file's first hole."""
+        from wayfinder.runtime.inference.guide import load_guide
+
+        state = self.backend.states(self.load().elaboration.holes[0])[0]
+        reading = (
+            None if "model" in self.settings.without else load_guide(self.settings.model).read(state.goals[0].text)
+        )
+        return self.premises().rank(state, limit, reading.embedding if reading else None)
+
+    def verify(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
+        if not self._loaded:  # Every proof came from the cache, so this is the backend's first job.
+            self._note_imports(original)
+        return Verifier(self.backend, self.text, original, self.settings.axioms).verify(candidates, conditional)
+
+    def verify_apart(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
+        """Verifies each proof with every other hole open. The text below the proofs is checked once, for them all."""
+        self.load()
+        verdicts = {hole: self._verify_alone(hole, proof, conditional) for hole, proof in candidates.items()}
+        passed = {hole: proof for verdict in verdicts.values() for hole, proof in verdict.edits.items()}
+        for hole in self.verify(original, passed, True).refused:
+            verdicts[hole] = self.verify(original, {hole: candidates[hole]}, conditional)
+        return replace(
+            no_verdict(self.text),
+            edits={hole: proof for each in verdicts.values() for hole, proof in each.edits.items()},
+            rests_on={hole: supports for each in verdicts.values() for hole, supports in each.rests_on.items()},
+            refused={hole: why for each in verdicts.values() for hole, why in each.refused.items()},
+        )
+
+    def cancel(self) -> None:
+        """Ends the search that is running, and any that starts before the next `update`."""
+        self._cancelled.set()
+        self.backend.cancel()
+
+    def close(self) -> None:
+        self.backend.close()
+
+    @property
+    def outline(self) -> Outline:
+        self._outline = self._outline or Outline(self.text)
+        return self._outline
+
+    def _verify_alone(self, hole: Hole, proof: str, conditional: bool) -> Verdict[Hole]:
+        """In the text down to the end of the hole's command."""
+        lines = Lines(self.text)
+        command = self.outline.command_at(lines.offset(hole.start))
+        text = self.text[: max(lines.offset(hole.command[1]), command.block[1] if command else 0)]
+        verifier = Verifier(self.backend, text, self.load().elaboration, self.settings.axioms, whole=False)
+        return verifier.verify({hole: proof}, conditional)
+
+    def _try_termination_proofs(self, hole: Hole, seconds: float, refusals: Refusals) -> Finding | None:
+        from wayfinder.runtime.search.layout import lay_out
+
+        started = time.monotonic()
+        for tactic in TERMINATION_PROOFS:
+            proof = lay_out(tactic, hole, self.text.split("\n"))
+            if self._cancelled.is_set() or time.monotonic() - started > seconds:
+                break
+            if proof not in refusals.proofs and self._verify_alone(hole, proof, False).edits:
+                return Finding(proof, time.monotonic() - started)
+        return None
+
+    def _note_imports(self, elaboration: Elaboration) -> str | None:
+        self._inputs = elaboration.imports, imports_digest(self.file, elaboration.imports)
+        return self._inputs[1]
