@@ -26,7 +26,7 @@ jobs:
           CIBW_SKIP: "*-musllinux_*"
           CIBW_ARCHS: auto64
           CIBW_TEST_COMMAND: >-
-            python -c "from wayfinder.runtime import native, session; assert native.op_library(); session.open_bundle()"
+            python -c "from wayfinder.runtime import native; from wayfinder.runtime.inference import session; assert native.op_library(); session.open_bundle()"
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}
