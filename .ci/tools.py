@@ -14,7 +14,7 @@ TOOLS = Path(".venv/tools").absolute()
 
 async def from_conda_forge() -> None:
     """The linter of workflows, and ONNX Runtime's header."""
-    wanted = ["actionlint", "onnxruntime-cpp=*=*cpu"]
+    wanted = ["actionlint", "onnxruntime-cpp * *cpu"]
     packages = await rattler.solve(["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(packages, TOOLS, show_progress=False)
 

@@ -65,7 +65,7 @@ def test_the_summary_keeps_text_as_text_and_fits_the_limit():
 
 
 def test_annotations_beyond_githubs_limit_are_counted():
-    lines = annotations(Report(holes=(PROVED,) * 25))
+    lines = github.annotations(Report(holes=(PROVED,) * 25))
     assert len(lines) == 10 and "16 more proofs" in lines[-1]
 
 

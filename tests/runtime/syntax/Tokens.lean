@@ -5,7 +5,7 @@ open Lean Elab Parser
 /-- Byte offsets, and 0 for code, 1 for a literal, 2 for a doc comment. -/
 partial def tokens (stx : Syntax) (found : Array (Array Nat)) : Array (Array Nat) :=
   let add (kind : Nat) := (stx.getRange?.map fun range => found.push #[range.start.byteIdx, range.stop.byteIdx, kind]).getD found
-  if [strLitKind, charLitKind, interpolatedStrLitKind].contains stx.getKind then add 1
+  if [strLitKind, charLitKind, interpolatedStrLitKind].contains stx.getKind && stx[0].getAtomVal.any (fun (c : Char) => "\"'{}".contains c) then add 1
   else if [``Command.docComment, ``Command.moduleDoc].contains stx.getKind then add 2
   else if stx.isOfKind choiceKind then tokens stx[0] found
   else if stx.isAtom || stx.isIdent then add 0

@@ -59,4 +59,4 @@ def test_it_agrees_with_leans_parser_on_the_toolchains_sources(toolchain):
                 compared += 1
                 if any(ours[at] != kind and not data[at : at + 1].isspace() for at in range(start, end)):
                     wrong.append((path.name, data[max(0, start - 30) : end][:80]))
-    assert compared > 100_000 and not wrong
+    assert compared > 100_000 and not wrong, wrong

@@ -63,6 +63,9 @@ class Goal:
     conditions: tuple[str, ...] = ()  # of the target's `if`s
     switches: tuple[str, ...] = ()  # of its `bif`s
     actions: tuple[str, ...] = ()  # the first actions of the monadic programs in the goal
+    annotated: bool = (
+        False  # the target bears the mark that `have` leaves, which hides an induction hypothesis from `grind`
+    )
     case: str | None = None
 
     @property
@@ -70,9 +73,17 @@ class Goal:
         return [local for local in self.locals if local.is_proof and not local.is_instance]
 
 
+class Assumption(NamedTuple):
+    """A lemma that one tactic may use as a hypothesis."""
+
+    name: str
+    statement: str
+
+
 class PathStep(NamedTuple):
     tactic: str
     branch: int | None  # which of the goals that it left is followed; None for all, when they share a metavariable
+    assuming: tuple[Assumption, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,12 +95,14 @@ class State:
     path: tuple[PathStep, ...]
     goals: tuple[Goal, ...] = field(compare=False)  # several only when they share a metavariable
 
-    def after(self, tactic: str, goals: Sequence[Goal], coupled: bool) -> tuple["State", ...]:
+    def after(
+        self, tactic: str, goals: Sequence[Goal], coupled: bool, assuming: Sequence[Assumption] = ()
+    ) -> tuple["State", ...]:
         """The states that remain to be closed when `tactic` leaves `goals`."""
         if coupled:
-            return (State(self.hole, self.root, (*self.path, PathStep(tactic, None)), tuple(goals)),)
+            return (State(self.hole, self.root, (*self.path, PathStep(tactic, None, (*assuming,))), tuple(goals)),)
         return tuple(
-            State(self.hole, self.root, (*self.path, PathStep(tactic, branch)), (goal,))
+            State(self.hole, self.root, (*self.path, PathStep(tactic, branch, (*assuming,))), (goal,))
             for branch, goal in enumerate(goals)
         )
 
@@ -162,10 +175,19 @@ class Backend(Protocol):
     def states(self, hole: Hole) -> tuple[State, ...]:
         """The hole's goals, one state each; none if an error keeps Lean from reaching it."""
 
-    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False, quiet: bool = False) -> Outcome:
+    def run(
+        self,
+        state: State,
+        tactic: str,
+        seconds: float,
+        finishing: bool = False,
+        quiet: bool = False,
+        assuming: Sequence[Assumption] = (),
+    ) -> Outcome:
         """Runs a tactic, or a sequence laid out from column 0. With `finishing`, leaving goals is an error.
 
-        With `quiet`, the error need not be Lean's own message, which can be slow to print.
+        With `quiet`, the error need not be Lean's own message, which can be slow to print. `assuming` is an extra,
+        for a backend that answers questions about terms.
         """
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:

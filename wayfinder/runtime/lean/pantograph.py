@@ -110,7 +110,7 @@ class Pantograph(Server):
         """Where a state is in Pantograph. One that it has lost is reached again by replaying its tactics."""
         if state not in self._sites:
             if state.path:
-                *earlier, (tactic, branch) = state.path
+                *earlier, (tactic, branch, _) = state.path
                 site = self._site(State(state.hole, state.root, tuple(earlier), ()))
                 reply = self._tactic(site, tactic, QUESTION_LIMIT) if site else {}
             else:

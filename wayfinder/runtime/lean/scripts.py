@@ -59,7 +59,7 @@ class HoleContext:
     ) -> TrialText:
         """Each step is on lines of its own, so Lean keeps the work of those that the last attempt shared."""
         lines, margins = ([" first", f" | case {case} =>"] if case else [" ·"]), [5]
-        for step, branch in state.path:
+        for step, branch, _ in state.path:
             lines += _indented(step, margins[-1])
             if branch is not None:
                 lines += [" " * margins[-1] + line for line in [f"rotate_left {branch}"] * bool(branch) + ["·"]]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Elaboration, Hole, Outcome, Reliance, State
+from wayfinder.runtime.lean.backend import Assumption, Elaboration, Hole, Outcome, Reliance, State
 from wayfinder.runtime.lean.lsp import LanguageServer, OutOfTime
 from wayfinder.runtime.lean.plain.check import check
 from wayfinder.runtime.lean.plain.goals import (
@@ -76,7 +76,15 @@ class Server:
             self._enter(hole)
         return tuple(State(hole, root, (), (read_goal(goal, self._constants),)) for root, goal in enumerate(goals))
 
-    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False, quiet: bool = False) -> Outcome:
+    def run(
+        self,
+        state: State,
+        tactic: str,
+        seconds: float,
+        finishing: bool = False,
+        quiet: bool = False,
+        assuming: Sequence[Assumption] = (),
+    ) -> Outcome:
         if refusal := _refusal(state, tactic):
             return Outcome(0.0, error=refusal)
         context = self._enter(state.hole)

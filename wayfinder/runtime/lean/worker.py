@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Elaboration, Goal, Hole, Local, Message, Outcome, Reliance, State
+from wayfinder.runtime.lean.backend import Assumption, Elaboration, Goal, Hole, Local, Message, Outcome, Reliance, State
 from wayfinder.runtime.lean.process import Process, ProcessDied
 from wayfinder.runtime.lean.programs import build
 from wayfinder.runtime.project.toolchain import LeanFile
@@ -58,13 +58,23 @@ class Worker:
             self._handles = {state: state.root for state in self._roots}
         return self._roots
 
-    def run(self, state: State, tactic: str, seconds: float, finishing: bool = False, quiet: bool = False) -> Outcome:
-        reply, elapsed = self._at(state, seconds, op="run", tactic=tactic, finishing=finishing, quiet=quiet)
+    def run(
+        self,
+        state: State,
+        tactic: str,
+        seconds: float,
+        finishing: bool = False,
+        quiet: bool = False,
+        assuming: Sequence[Assumption] = (),
+    ) -> Outcome:
+        reply, elapsed = self._at(
+            state, seconds, op="run", tactic=tactic, finishing=finishing, quiet=quiet, assuming=assuming
+        )
         if "error" in reply:
             at = len(tactic.encode()[:byte].decode(errors="ignore")) if (byte := reply.get("byte")) else None
             return Outcome(elapsed, error=reply["error"], error_at=at, timed_out=reply.get("timed_out", False))
         value = reply["value"]
-        states = state.after(tactic, [_goal(goal) for goal in value["goals"]], value["coupled"])
+        states = state.after(tactic, [_goal(goal) for goal in value["goals"]], value["coupled"], assuming)
         self._handles.update(zip(states, value["states"], strict=True))
         reliance, used = _reliance(value["reliance"]), tuple(value["used"])
         return Outcome(
@@ -125,8 +135,8 @@ class Worker:
         """The worker's number for a state. One that it has lost is reached again by replaying its tactics."""
         current = self.states(state.hole)[state.root]
         if state not in self._handles:
-            for tactic, branch in state.path:
-                reached = self.run(current, tactic, QUESTION_LIMIT).states
+            for tactic, branch, assuming in state.path:
+                reached = self.run(current, tactic, QUESTION_LIMIT, assuming=assuming).states
                 if len(reached) <= (branch or 0):
                     return None
                 current = reached[branch or 0]

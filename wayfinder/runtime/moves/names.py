@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from wayfinder.runtime.lean.backend import Goal
@@ -12,14 +13,15 @@ from wayfinder.runtime.syntax.lexer import NAME
 class Names:
     """`locals` are the goal's, with a new name for each inaccessible one; `named` adds the `rename_i` that gives it."""
 
-    def __init__(self, goal: Goal) -> None:
+    def __init__(self, goal: Goal, avoided: Iterable[str] = ()) -> None:
         self._taken = {*NAME.findall(re.sub(r"\S+✝\S*", "", " ".join(local.name for local in goal.locals)))}
+        self._taken.update(avoided)
         self._renamed: list[str] = []
         named = []
         for local in goal.locals:
             if "✝" in local.name:
                 stem = local.name.partition("✝")[0]
-                stem = "ih" if stem.endswith("ih") else "h" if local.is_proof else stem
+                stem = "ih" if re.search(r"ih\d*$", stem) else "h" if local.is_proof else stem
                 self._renamed.append(name := self.fresh(stem if NAME.fullmatch(stem) else "x")[0])
                 self._taken.add(name)
                 local = replace(local, name=name)
@@ -39,6 +41,15 @@ class Names:
     def written(self, term: str) -> str:
         """A term as Lean printed it, with the new names in it."""
         return re.sub(r"[\w']+✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*", lambda found: self.by_printed.get(found[0], found[0]), term)
+
+    def naming_all(self) -> str:
+        """The tactic that names every inaccessible local; empty if there is none, or only instances."""
+        wanted = [
+            *itertools.dropwhile(
+                "_".__eq__, (name if name in {each.name for each in self.locals} else "_" for name in self._renamed)
+            )
+        ]
+        return f"rename_i {' '.join(wanted)}" if wanted else ""
 
     def named(self, move: Move) -> Move:
         if not self._renamed:

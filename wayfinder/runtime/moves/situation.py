@@ -13,6 +13,7 @@ from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.settings import Settings
 
 if TYPE_CHECKING:
+    from wayfinder.runtime.lemmas.testing import Tester
     from wayfinder.runtime.premises.selector import Premise, Premises
 
 
@@ -27,6 +28,7 @@ class Surroundings:
     samples: tuple[str, ...]  # tactics that a file may lack
     premises: "Callable[[], Premises]"
     neighbours: Callable[[], Neighbours]
+    tester: "Callable[[], Tester]"
 
     @cached_property
     def available(self) -> frozenset[str]:

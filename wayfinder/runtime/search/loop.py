@@ -6,6 +6,7 @@ from typing import Protocol
 
 from wayfinder.model.banks import tactic_name
 from wayfinder.runtime.lean.backend import Outcome, State
+from wayfinder.runtime.lemmas.refutation import Refuter
 from wayfinder.runtime.moves.closers import SIMP, glance
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.moves.names import nameless
@@ -21,7 +22,7 @@ LONGER = 5  # times the slice at each further try
 SECOND_TRY = 0.5  # times the chance of a move that has run out of time
 MAX_DEPTH = 14
 MAX_GOALS = 12  # that one move may leave
-DRAWS = 60  # of values, in looking for a counterexample
+TESTS = 100  # in a first look for a counterexample
 ECHO = 0.08  # times the worth of searching a goal that is already being searched under other names
 FIRST = 1e9  # the worth of what is tried before anything is loaded
 
@@ -60,7 +61,7 @@ class Search:
         self.usable: Callable[[Outcome], bool] = lambda _: True  # may refuse what a move rests on
         self._policy: Policy | None = None
         self._fresh: list[Edge] = []  # made before there was a policy to weigh them
-        self._doubted: set[Node] = set()
+        self._refuters: dict[Node, Refuter] = {}
         self._effects: dict[tuple[str, ...], Edge] = {}  # the first edge between goals like these, names aside
         self.attempts: list[TriedMove] = []
         self.root = Node(state)
@@ -83,12 +84,14 @@ class Search:
                 self._expand(node, move)
             update(node)
 
-    def refute(self, node: Node) -> None:
-        if len(node.state.goals) == 1 and node not in self._doubted:
-            self._doubted.add(node)
-            node.counterexample = self._backend.ask(
-                node.state, "refute", min(SLICE, self._clock.limit / 20), draws=DRAWS
-            )
+    def refute(self, node: Node, tests: int = TESTS, seconds: float = SLICE / 4) -> None:
+        """A further call goes on with larger values."""
+        if len(node.state.goals) == 1 and not node.counterexample:
+            if node not in self._refuters:
+                vocabulary = self._surroundings.tester().vocabulary
+                vocabulary.enter(self.root.state, if_new=True)
+                self._refuters[node] = Refuter(vocabulary, node.state)
+            node.counterexample = self._refuters[node].run(tests, min(seconds, self._clock.left))
             update(node)
 
     def rank_premises(self) -> None:

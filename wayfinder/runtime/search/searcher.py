@@ -6,12 +6,17 @@ from functools import cache, cached_property
 from threading import Event
 from typing import TYPE_CHECKING
 
-from wayfinder.runtime.lean.backend import Backend, Hole, Outcome, State
+from wayfinder.runtime.lean.backend import Assumption, Backend, Hole, Outcome, State
+from wayfinder.runtime.lemmas.testing import Tester
+from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves.closers import SAMPLES
 from wayfinder.runtime.moves.neighbours import Neighbours
 from wayfinder.runtime.moves.situation import Surroundings
 from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.search.assembly import texts
+from wayfinder.runtime.search.claims import Pool
 from wayfinder.runtime.search.clock import Clock
+from wayfinder.runtime.search.discovery import Delegate, Discovery
 from wayfinder.runtime.search.finding import Finding, Refusals
 from wayfinder.runtime.search.layout import lay_out
 from wayfinder.runtime.search.loop import Policy, Search
@@ -26,6 +31,8 @@ if TYPE_CHECKING:
 
 TIDYING = 1.5  # seconds at most for shortening a proof
 LEAST_TIDYING = 0.3  # and at least, even if the search used all its time
+LEMMA_TIDYING = 0.4  # seconds, and as large a share of the time spent, for shortening a proof with lemmas
+FIRST_TURN = 0.1  # seconds
 SECOND_LOOK = 0.2  # the share of the time that goes to an unconditional proof, once there is a conditional one
 
 
@@ -45,6 +52,9 @@ class Searcher:
         self._cancelled = cancelled
         self._lines = text.split("\n")
         self._neighbours = cache(lambda: Neighbours(text))
+        self._tester = cache(lambda: Tester(Vocabulary(backend)))
+        self._pool: Pool = {}
+        self.discoveries: list[Discovery] = []
         self._closed: set[Position] = set()
         self.quiet = True  # False has Lean print its errors, which is slow
         self.searches: list[Search] = []
@@ -56,7 +66,7 @@ class Searcher:
         self._closed = set() if closed is None else self._closed
         self._closed.update(closed or ())
         clock = Clock(self._backend, seconds, self._cancelled)
-        self.searches = []
+        self.searches, self.discoveries = [], []
         if not (states := self._backend.states(hole)):
             return Finding(None, clock.spent, "Lean does not reach it", exhausted=True)
         proofs: list[str] = []
@@ -90,7 +100,7 @@ class Searcher:
 
     def _search(self, state: State, clock: Clock) -> Search:
         around = Surroundings(
-            self._file, self._backend, self._settings, state, SAMPLES, self._premises, self._neighbours
+            self._file, self._backend, self._settings, state, SAMPLES, self._premises, self._neighbours, self._tester
         )
         search = Search(state, around, lambda: self.policy, clock)
         search.quiet = self.quiet
@@ -106,14 +116,20 @@ class Searcher:
             return not conditional or self._is_unconditional(outcome)
 
         search.usable = usable
+        discovery = Discovery(
+            self._backend, state, clock, self._tester(), self._pool, usable, self._delegate(clock, usable)
+        )
+        discovery.share = 0.0 if "lemmas" in self._settings.without else None
+        self.discoveries.append(discovery)
         while True:
-            search.run(max(until, clock.limit / 2))
-            if not search.root.proof and not conditional and clock.left > 0:
-                search.refute(search.root)
-            search.run(until)
-            if not (top := search.root.proof):
+            self._take_turns(search, discovery, clock, until)
+            if top := search.root.proof:
+                proof, outcome = self._tidy(search, clock)
+            elif discovery.share and discovery.root.proof:
+                discovery.share = 0.0
+                proof, outcome = self._write_out(discovery, clock)
+            else:
                 return conditional
-            proof, outcome = self._tidy(search, clock)
             unfit = outcome and refusals.generating and outcome.generates
             if not outcome or unfit or lay_out(proof, state.hole, self._lines) in refusals.proofs:
                 search.withdraw({top}.__contains__)
@@ -125,6 +141,45 @@ class Searcher:
             else:
                 conditional, until = proof, clock.left - SECOND_LOOK * clock.limit
                 search.withdraw(lambda edge: not self._is_unconditional(edge.outcome))
+
+    def _take_turns(self, search: Search, discovery: Discovery, clock: Clock, until: float) -> None:
+        """The search, the tests and lemma discovery get longer and longer turns, until `until` seconds are left."""
+        turn = FIRST_TURN
+        while clock.left > until and not search.root.counterexample:
+            search.run(max(until, clock.left - turn))
+            if search.root.proof or clock.left <= until:
+                return
+            search.refute(search.root, 10**6, turn / 8)
+            if discovery.share != 0 and not search.root.counterexample:
+                if discovery.run(turn, clock.left - until):
+                    return
+            elif not search.root.worth:
+                search.refute(search.root, 10**6, min(turn, clock.left - until))
+                return
+            turn *= 2
+
+    def _delegate(self, clock: Clock, usable: Callable[[Outcome], bool]) -> Delegate:
+        searches: dict[str, Search] = {}
+
+        def delegate(state: State, seconds: float) -> str | None:
+            if (key := state.goals[0].text) not in searches:
+                searches[key] = self._search(state, clock)
+                searches[key].usable = usable
+            searches[key].run(max(0.0, clock.left - seconds))
+            return self._tidy(searches[key], clock)[0] if searches[key].root.proof else None
+
+        return delegate
+
+    def _write_out(self, discovery: Discovery, clock: Clock) -> tuple[str, Outcome | None]:
+        end = clock.spent + min(TIDYING, LEMMA_TIDYING * (0.5 + clock.spent), max(clock.left, LEAST_TIDYING))
+
+        def closes(assuming: Sequence[Assumption], state: State, text: str) -> Outcome | None:
+            return self._closes(state, text, min(0.15, end - clock.spent), assuming) if clock.spent < end else None
+
+        for text in dict.fromkeys(texts(discovery, closes, self._pool)):
+            if outcome := self._closes(discovery.root.state, text, max(clock.left, 0) + clock.spent + 1):
+                return text, outcome
+        return "", None
 
     def _tidy(self, search: Search, clock: Clock) -> tuple[str, Outcome | None]:
         """The shortened proof of a proved root, and the outcome of running it whole; None if that fails."""
@@ -150,19 +205,22 @@ class Searcher:
             return short, outcome
         return found.text, whole
 
-    def _closes(self, state: State, text: str, seconds: float) -> Outcome | None:
-        outcome = self._backend.run(state, text, seconds, finishing=True, quiet=True)
+    def _closes(self, state: State, text: str, seconds: float, assuming: Sequence[Assumption] = ()) -> Outcome | None:
+        outcome = self._backend.run(state, text, seconds, finishing=True, quiet=True, assuming=assuming)
         return None if outcome.error or outcome.states or outcome.warned else outcome
 
     def _is_unconditional(self, outcome: Outcome) -> bool:
         return outcome.reliance.holes <= self._closed and outcome.reliance.names <= set(self._settings.axioms)
 
     def _failure(self, search: Search, clock: Clock) -> Finding:
-        if (values := search.root.counterexample) is not None:
+        if found := search.root.counterexample:
+            values = found.values
             reason = f"the goal is false for {', '.join(values)}" if values else "the goal is false"
             if withheld := ", ".join(search.root.state.hole.withheld):
                 reason = f"without the section's {withheld}, whose use would change the declaration's type, {reason}"
-            return Finding(None, clock.spent, reason, false=not withheld, exhausted=True)
+            if doubts := [name for name in found.rests_on if name not in self._settings.axioms]:
+                reason = f"by {', '.join(doubts)}, which is not proved, {reason}"
+            return Finding(None, clock.spent, reason, false=not (withheld or doubts), exhausted=True)
         if self._cancelled.is_set():
             return Finding(None, clock.spent, "the search was cancelled", cancelled=True)
         if search.root.worth == 0:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from wayfinder.runtime.lean.backend import Outcome, State
 from wayfinder.runtime.moves.move import Kind, Move
+from wayfinder.runtime.search.claims import Obligation
 from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.tree import Node
 from wayfinder.runtime.syntax.lexer import NAME, outside_brackets, split_outside_brackets
@@ -15,7 +16,7 @@ _SIMPS = ("simp", "simp only", "simp_all")
 _LIST = re.compile(r"\b(?:simp\w*|dsimp|grind)(?: only| [+-]\w+)* \[")
 
 
-def shorten(node: Node, closes: Closes) -> Proof:
+def shorten(node: Node | Obligation, closes: Closes) -> Proof:
     """From the leaves up, since a subgoal stays the same only while the steps above it do."""
     assert node.proof
     proof = Proof(node.proof.move, tuple(shorten(child, closes) for child in node.proof.children))
@@ -110,5 +111,7 @@ def _plainer(proof: Proof) -> Iterator[Proof]:
         if (after.move.tactic, after.move.location) == ("rw", move.location):
             yield Proof(replace(move, premises=move.premises + after.move.premises), after.then)
     yield from (replace(proof, move=replace(move, tactic=tactic)) for tactic in tactics)
+    if (named := tuple(dict.fromkeys(re.sub(r"\.eq_\d+$", "", each) for each in move.premises))) != move.premises:
+        yield replace(proof, move=replace(move, premises=named))
     if move.naming:
         yield replace(proof, move=replace(move, naming=""))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from wayfinder.runtime.lean.backend import Outcome, State
+from wayfinder.runtime.lemmas.refutation import Counterexample
 from wayfinder.runtime.moves.move import Move
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Node:
     agenda: list[tuple[float, int, Move]] = field(default_factory=list)  # a heap
     offered: set[str] = field(default_factory=set)
     proof: "Edge | None" = None
-    counterexample: list[str] | None = None
+    counterexample: Counterexample | None = None
     worth: float = 0.0  # that of the best move on it or below it: chance of a proof for each second spent
     premises: "list[Premise] | None" = None
     reading: "Reading | None" = None

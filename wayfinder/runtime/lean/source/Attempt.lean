@@ -18,6 +18,8 @@ def Snapshot.within (snapshot : Snapshot) (milliseconds : Nat) (token : IO.Cance
   discard <| IO.asTask (prio := .dedicated) do
     while !(← token.isSet) && (← IO.monoMsNow) < deadline do IO.sleep 4
     token.set
+  let log ← IO.mkRef ({} : MessageLog)
+  let action := try action finally log.set (← Core.getMessageLog)
   let (_, result) ← IO.FS.withIsolatedStreams (m := BaseIO) (snapshot.run action token).toBaseIO
   let late ← token.isSet
   token.set
@@ -25,6 +27,9 @@ def Snapshot.within (snapshot : Snapshot) (milliseconds : Nat) (token : IO.Cance
   | .ok value => return .ok value
   | .error error =>
     if late then return .error .timeout
+    -- A tactic that aborts has logged why.
+    if let (.internal .., some logged) := (error, (← log.get).toList.find? (·.severity == .error)) then
+      return .error (.error logged.data none)
     return .error (.error error.toMessageData (if error.isRuntime then none else error.getRef.getPos?.map (·.byteIdx)))
 
 def parseTactics (text : String) : CoreM (Except MessageData Syntax) := do
@@ -63,10 +68,28 @@ def deriveEquations (tactic : Syntax) : MetaM Unit := do
     for (name, fields) in ← resolveGlobalName part.getArgs.back!.getId (enableLog := false) do
       if fields.isEmpty && !(← isReducible name) then discard <| observing? (getEqnsFor? name)
 
+/-- Statements that have been elaborated at this hole, by their text. -/
+abbrev Statements := IO.Ref (Std.HashMap String Expr)
+
+/-- Replaces the main goal by one that has these lemmas, given by name and statement, as its last hypotheses. -/
+def assume (statements : Statements) (lemmas : Array (String × String)) : TacticM (Array FVarId) := withMainContext do
+  let declarations ← lemmas.mapM fun (name, text) => do
+    let type ← (← statements.get)[text]?.getDM do
+      let type ← Term.elabType (← ofExcept (Parser.runParserCategory (← getEnv) `term text))
+      Term.synthesizeSyntheticMVarsNoPostponing
+      instantiateMVars type
+    -- A `match` in it may have made a matcher that only this state has.
+    unless type.hasMVar || type.getUsedConstants.any (userName · |>.isInternalDetail) do statements.modify (·.insert text type)
+    return (Name.mkSimple name, type)
+  withLocalDeclsDND declarations fun locals => do
+    let goal ← getMainGoal
+    unless locals.isEmpty do setGoals [(← mkFreshExprSyntheticOpaqueMVar (← goal.getType) (← goal.getTag)).mvarId!]
+    return locals.map (·.fvarId!)
+
 /-- `holes` are the file's open holes. With `finishing`, a tactic that leaves goals has failed.
-`known` is what `generated` gives at the hole. -/
+`known` is what `generated` gives at the hole. The `assumed` locals are taken out of the goals that are left. -/
 def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : List Position)
-    (known : Array Name) : TacticM (Except MessageData Advance) := do
+    (known : Array Name) (assumed : Array FVarId) : TacticM (Except MessageData Advance) := do
   let before ← getGoals
   let lctx := (← before.head!.getDecl).lctx
   evalTactic tactic
@@ -84,6 +107,8 @@ def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : Li
   -- What a tactic hides in an auxiliary theorem is blamed on the declaration that it is proving.
   if reliance.names.contains (userName owner).toString then return .error "it uses `sorry` or the declaration itself"
   let (_, used) ← if goals.isEmpty then (terms.forM cited).run {} else pure ((), {})
+  let relied ← (assumed.filter fun id => terms.any (·.containsFVar id)).mapM fun id => return toString (lctx.get! id).userName
+  let goals ← goals.mapM (·.tryClearMany assumed)
   let coupled ← goals.anyM (hasMetavariable ·)
   let groups := if coupled then #[goals] else goals.toArray.map ([·])
   return .ok {
@@ -92,6 +117,6 @@ def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : Li
       goals: $(← goals.mapM (describeGoal printed ·)), coupled: $coupled, reliance: $reliance,
       warned: $(messages.toArray.any (·.severity == .warning)),
       generates: $(decide (known.size < (generated (← getEnv)).size)),
-      used: $(used.toArray.map (toString <| userName ·)) } }
+      used: $(used.toArray.map (toString <| userName ·) ++ relied) } }
 
 end Wayfinder

@@ -137,7 +137,7 @@ private def describeLocal (decl : LocalDecl) : MetaM Json := do
     constructors: $(type.map (·.ctors.length)), recursive: $(type.any (·.isRec)),
     is_type: $(statement.isSort && !statement.isProp), symbols: $(← symbols statement), uses: $(← uses statement),
     rewrites: $(conclusion.isEq || conclusion.isAppOfArity ``Iff 2), premise: $premise,
-    defines: $(statement.eq?.any fun (_, left, right) => left.isFVar || right.isFVar) }
+    defines: $(statement.eq?.any fun (_, a, b) => (a.isFVar && !a.occurs b) || (b.isFVar && !b.occurs a)) }
 
 /-- Printed locals, by a hash of each with those before it. Most tactics leave most locals as they were. -/
 abbrev Printed := IO.Ref (Std.HashMap UInt64 Json)
@@ -178,7 +178,7 @@ def describeGoal (printed : Printed) (goal : MVarId) : MetaM Json := goal.withCo
       definitions: $(← names definitions), own: $(← names own), hidden: $(← names (hidden.take 6)),
       known_to_simp: $(← names (← definitions.filterM simpUnfolds)), predicates: $(← names predicates),
       calls: $(← names (← definitions.filterM (isRecursiveDefinition ·))), binders: $binders, monad: $(← names monad),
-      recursed: $recursed, symbols: $(← symbols target), uses: $(← uses target),
+      annotated: $(target.isMData), recursed: $recursed, symbols: $(← symbols target), uses: $(← uses target),
       conditions: $(← argumentsOf [(``ite, 1), (``dite, 1)] #[target]), switches: $(← argumentsOf [(``cond, 1)] #[target]),
       actions: $(← argumentsOf [(``Bind.bind, 4), (``Option.bind, 2), (``Except.bind, 3)] (#[target] ++ facts.reverse)),
       case: $(if tag.isAnonymous then none else some tag.eraseMacroScopes.toString) }

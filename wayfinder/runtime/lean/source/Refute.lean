@@ -1,79 +1,69 @@
-import Reliance
-/-! Looks for small values that make a goal false, and has the kernel confirm them. -/
-open Lean Meta
+import Attempt
+import Code
+/-! Gives the tests a goal as code, and has the kernel confirm the values that they found to make it false. -/
+open Lean Elab Meta
 
 namespace Wayfinder
 
-private def numeral (type : Expr) (value : Int) : MetaM Expr := do
-  let number ← mkNumeral type value.natAbs
-  if value < 0 then mkAppM ``Neg.neg #[number] else pure number
-
-/-- A closed value of `type`, of about this size. Types become `Nat`. -/
-private partial def sample (type : Expr) (size : Nat) : OptionT (StateRefT StdGen MetaM) Expr := do
-  let pick (bound : Nat) : OptionT (StateRefT StdGen MetaM) Nat := modifyGet (randNat · 0 bound)
-  if type.isProp then return mkConst (if (← pick 1) == 0 then ``True else ``False)
-  if type.isSort then return mkConst ``Nat
-  if ← isProp type then
-    guard ((← decides type) == some true)
-    return ← mkDecideProof type
-  if (← isClass? type).isSome then return ← OptionT.mk (synthInstance? type)
-  let type ← whnfD type
-  if type.isConstOf ``Nat then return mkNatLit (← pick (size + 1))
-  if type.isConstOf ``Int then return ← numeral type ((← pick (2 * size + 2)) - (size + 1 : Int))
-  if let .forallE name domain body info := type then
-    guard !body.hasLooseBVars
-    if (← pick 1) == 0 && (← isDefEq domain body) then return .lam name domain (.bvar 0) info
-    return .lam name domain (← sample body size) info
-  let .const name levels := type.getAppFn | failure
-  let .inductInfo info ← getConstInfo name | failure
-  guard (info.numIndices == 0 && !info.ctors.isEmpty && !(info.isRec && info.ctors.length == 1 && size == 0))
-  let index ← if size == 0 && info.isRec then pure 0 else pick (info.ctors.length - 1)
-  let mut value := mkAppN (.const info.ctors[index]! levels) type.getAppArgs
-  repeat
-    let .forallE _ field _ _ ← whnfD (← inferType value) | break
-    let recursive := (field.find? (·.isConstOf name)).isSome
-    guard (size > 0 || !recursive)
-    value := .app value (← sample field (if recursive then size - 1 else size))
-  return value
-where
-  decides (proposition : Expr) : MetaM (Option Bool) := do
-    let some decision ← synthInstance? (mkApp (mkConst ``Decidable) proposition) | return none
-    let result ← withTransparency .all <| whnf (mkApp2 (mkConst ``Decidable.decide) proposition decision)
-    return if result.isConstOf ``true then some true else if result.isConstOf ``false then some false else none
-
-/-- One draw of values for a closed statement's variables that meets its hypotheses and fails its conclusion. -/
-private def draw (statement : Expr) (size : Nat) : OptionT (StateRefT StdGen MetaM) (Array String) := do
-  let mut rest := statement
-  let mut values := #[]
-  let mut shown := #[]
-  while rest.isForall do
-    let type := rest.bindingDomain!
-    let value ← sample type size
-    guard (← isDefEq (← inferType value) type)
-    unless (← isProp type) || (← isClass? type).isSome do
-      shown := shown.push s!"{rest.bindingName!.eraseMacroScopes} := {← ppExpr value}"
-    values := values.push value
-    rest := (rest.bindingBody!.instantiate1 value).cleanupAnnotations
-  let negation ← sample (mkNot rest) size
-  let refutation ← instantiateMVars <| .lam `h statement (.app negation (mkAppN (.bvar 0) values)) .default
-  guard (Kernel.check (← getEnv) {} refutation).isOk
-  let (_, reliance) ← (addTerm [] `example refutation).run {}
-  guard reliance.names.isEmpty
-  return shown
-
-/-- A counterexample, as `name := value`, among this many seeded draws. -/
-def refute (goal : MVarId) (draws : Nat) : MetaM (Option (Array String)) := goal.withContext do
+/-- The goal with all its locals bound. -/
+private def closed (goal : MVarId) : MetaM Expr := goal.withContext do
   let locals := (← getLCtx).foldl (init := #[]) fun all decl =>
     if decl.isImplementationDetail then all else all.push decl.toExpr
   let statement ← zetaReduce (← instantiateMVars (← mkForallFVars locals (← goal.getType)))
-  if statement.hasMVar || statement.hasFVar then return none
-  -- `Nat` has to fit each type variable, whether that is a `Type u` or a `Sort u`.
-  let levels := (collectLevelParams {} statement).params.toList
-  let statement := statement.instantiateLevelParams levels <| levels.map fun level =>
-    if (statement.find? (· == .sort (.param level))).isSome then .one else .zero
-  withLCtx {} #[] <| (·.run' mkStdGen) <| show StateRefT StdGen MetaM _ from do
-    for index in [0 : if statement.isForall then draws else 1] do
-      if let some values ← tryCatch (draw statement (min 6 (1 + index / 8))).run fun _ => pure none then return some values
-    return none
+  if statement.hasMVar || statement.hasFVar then throwError "the goal is not closed"
+  return atLowestLevels statement
+
+/-- The statement as a `∀` or an implication, if it is one behind the project's definitions. -/
+private def asForall (statement : Expr) : MetaM Expr := do
+  let opened ← whnfD statement.cleanupAnnotations
+  let isOwn := statement.cleanupAnnotations.getAppFn.constName?.all (!isCore (← getEnv) ·)
+  return if opened.isForall && isOwn then opened else statement.cleanupAnnotations
+
+/-- The variables of a goal, its premises and its conclusion. -/
+partial def testable (goal : MVarId) : TableM Json := do
+  let statement ← closed goal
+  withLCtx {} #[] (go statement #[] #[])
+where
+  go (statement : Expr) (variables premises : Array Json) : TableM Json := do
+    let .forallE name type body info ← asForall statement
+      | return json% {variables: $variables, premises: $premises, conclusion: $(← Code.code statement)}
+    if let some standIn ← standIn? type then return ← go (body.instantiate1 standIn) variables premises
+    withLocalDecl name info type fun x => do
+      if ← isProp type then return ← go (body.instantiate1 x) variables (premises.push (← Code.code type))
+      let described := toJson #[Code.variable' x, toJson (← sortOf type)]
+      go (body.instantiate1 x) (variables.push described) (premises ++ (← (← Code.guards x).mapM Code.code))
+
+/-- A proof of a closed proposition by the kernel's evaluation, or else by the first of these tactics that finds one. -/
+private def proveClosed (tactics : Array String) (proposition : Expr) : TermElabM Expr := do
+  if let some proof ← observing? (mkDecideProof proposition) then
+    if (Kernel.check (← getEnv) {} proof).isOk then return proof
+  for text in tactics do
+    let .ok tactic ← parseTactics text | continue
+    let proof ← mkFreshExprMVar proposition
+    if let some [] ← observing? (Tactic.run proof.mvarId! (Tactic.withoutRecover (Tactic.evalTactic tactic))) then
+      return ← instantiateMVars proof
+  throwError "no proof of {proposition}"
+
+/--
+If these values make the goal false: each as `name := value`, and what the refutation rests on. A counterexample meets
+the standard of a proof, so the kernel checks it.
+-/
+def confirm (goal : MVarId) (values : List Json) (tactics : Array String) : TermElabM Json := do
+  let statement ← closed goal
+  withLCtx {} #[] do
+    let prove (proposition : Expr) := (proveClosed tactics proposition).run'
+    let mut (rest, values, arguments, shown) := (statement, values, #[], #[])
+    repeat
+      let .forallE name type body _ ← asForall rest | break
+      let standIn ← standIn? type
+      let value ← standIn.getDM (valueOf prove type (values.headD .null))
+      unless ← isProp type <||> (Option.isSome <$> isClass? type) do
+        shown := shown.push s!"{name.eraseMacroScopes} := {(← ppExpr value).pretty (width := 100000)}"
+        if standIn.isNone then values := values.tail
+      (rest, arguments) := (body.instantiate1 value, arguments.push value)
+    let refutation ← instantiateMVars <| .lam `h statement (.app (← prove (mkNot rest)) (mkAppN (.bvar 0) arguments)) .default
+    guard (!refutation.hasMVar && (Kernel.check (← getEnv) {} refutation).isOk)
+    let (_, reliance) ← (addTerm [] `example refutation).run {}
+    return json% {values: $shown, rests_on: $(reliance.names)}
 
 end Wayfinder

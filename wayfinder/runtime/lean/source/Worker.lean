@@ -2,6 +2,7 @@ import Elaboration
 import Attempt
 import Refute
 import Questions
+import Terms
 /-!
 The worker's protocol: one JSON request a line in, one reply a line out. A reply starts with the
 protocol's name and version, since the user's code may print too. States are integer handles. The line `cancel`
@@ -21,6 +22,8 @@ structure Session where
   fingerprints : Fingerprints
   /-- What `generated` gives at the hole that was entered. -/
   generated : IO.Ref (Array Name)
+  table : IO.Ref Table
+  statements : Statements
   running : IO.Ref (Option IO.CancelToken)
   states : IO.Ref (Array Snapshot)
   printed : Printed
@@ -75,6 +78,8 @@ private def enter (session : Session) (request : Json) : IO Json := do
   let some hole := (← session.file).finished.holes.reverse[← field request Nat "hole"]? | throw <| .userError "no such hole"
   session.states.set hole.goals
   session.printed.set {}
+  session.table.set {}
+  session.statements.set {}
   session.generated.set (hole.goals[0]?.map (generated ·.coreState.env) |>.getD #[])
   return toJson (← hole.goals.mapM fun state => state.runIO (describeGoal session.printed state.goals.head!))
 
@@ -99,7 +104,8 @@ private def run (session : Session) (request : Json) : IO Json := do
     deriveEquations tactic
     let (handle, prepared) := (← field request Nat "state", ← Snapshot.take (← Tactic.getGoals))
     session.states.modify (·.set! handle prepared)
-    match ← attempt session.printed tactic (← field request Bool "finishing") holes (← session.generated.get) with
+    let assumed ← assume session.statements (← field request (Array (String × String)) "assuming")
+    match ← attempt session.printed tactic (← field request Bool "finishing") holes (← session.generated.get) assumed with
     | .ok advance => return .ok <| advance.json.setObjVal! "states" (toJson (← session.keep advance.states))
     | .error why => return .error why
 
@@ -109,6 +115,25 @@ private unsafe def registeredTactics (goal : MVarId) : MetaM (Array String) :=
     let generator ← evalConst Tactic.Try.TrySuggestionGenerator entry.name
     (← generator goal (← Meta.Try.collect goal {})).mapM fun tactic => return (← PrettyPrinter.ppTactic tactic).pretty)
 
+/-- What the tests and lemma discovery ask. -/
+private def aboutTerms (goal : MVarId) (arguments : Json) : TableM Json := do
+  let argument (α : Type) [FromJson α] (name : String) : TableM α := field arguments α name
+  match ← argument String "about" with
+  | "testable" => testable goal
+  | "definition" => Code.definition (← argument String "name").toName
+  | "confirm" => (confirm goal (← argument _ "values") (← argument _ "tactics")).run'
+  | "sequent" => Terms.sequent goal (← argument Nat "outer")
+  | "equations" => toJson <$> Terms.equations (← argument String "key")
+  | "instance" => Terms.instance' (← argument String "function") (← argument _ "sorts")
+  | "statement" => toJson <$> Terms.printed (← argument Json "claim") (← argument Bool "typed")
+  | about => throwError "unknown question: {about}"
+
+/-- An answer, with the descriptions of the sorts and symbols that are new since the last one. -/
+private def withNews (table : IO.Ref Table) (answer : TableM Json) : MetaM Json := do
+  let answer ← answer table
+  let news ← table.modifyGet fun table => (table.news, { table with news := #[] })
+  return json% {answer: $answer, news: $news}
+
 private unsafe def ask (session : Session) (request : Json) : IO Json := atState session request do
   let goal ← Tactic.getMainGoal
   let arguments := request.getObjValD "arguments"
@@ -117,7 +142,7 @@ private unsafe def ask (session : Session) (request : Json) : IO Json := atState
     | "parses" => toJson <$> (← field arguments (Array String) "tactics").filterM fun text =>
         return (← parseTactics text).isOk
     | "registered" => toJson <$> registeredTactics goal
-    | "refute" => toJson <$> refute goal (← field arguments Nat "draws")
+    | "terms" => withNews session.table (aboutTerms goal arguments)
     | question => answer goal question arguments
 
 private unsafe def respond (session : Session) (line : String) : IO Json := do
@@ -141,7 +166,8 @@ open Wayfinder in
 unsafe def main : IO Unit := do
   let session : Session := {
     captures := ← IO.mkRef #[], imported := ← IO.mkRef none, loaded := ← IO.mkRef none, states := ← IO.mkRef #[]
-    printed := ← IO.mkRef {}, fingerprints := ← IO.mkRef {}, generated := ← IO.mkRef #[], running := ← IO.mkRef none }
+    printed := ← IO.mkRef {}, fingerprints := ← IO.mkRef {}, generated := ← IO.mkRef #[], running := ← IO.mkRef none
+    table := ← IO.mkRef {}, statements := ← IO.mkRef {} }
   let (requests, replies) := (← IO.getStdin, ← IO.getStdout)
   repeat
     let line ← requests.getLine

@@ -1,0 +1,73 @@
+"""Writes out what lemma discovery found: the lemmas that the proof uses, each as a `have`, and then the proof."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from wayfinder.runtime.lean.backend import Assumption, Outcome, State
+from wayfinder.runtime.search.claims import Lemma, Obligation, Pool, Shared
+from wayfinder.runtime.search.discovery import Discovery
+from wayfinder.runtime.search.proof import Proof
+from wayfinder.runtime.search.shorten import shorten
+from wayfinder.runtime.syntax.spans import hang
+
+Closes = Callable[[Sequence[Assumption], State, str], Outcome | None]
+
+
+def texts(discovery: Discovery, closes: Closes, pool: Pool) -> Iterator[str]:
+    """The best form first. The last keeps from each step the lemmas that it was found without."""
+    lemmas = needed(discovery.base, discovery.book.proved)
+    goals = [*(lemma.goal for lemma in lemmas if lemma.goal), discovery.base]
+    for goal in goals:
+        _trim(goal)
+    short = {}
+    for at, goal in reversed([*enumerate(goals)]):
+        short[goal] = shorten(goal, partial(closes, [lemma.assumption for lemma in lemmas[:at]])).text
+    for lemma, goal in zip(lemmas, goals, strict=False):
+        pool[lemma.claim] = Shared(lemma.name, short[goal], tuple(each.claim for each in needed(goal, lemmas)))
+    yield _whole(discovery, lemmas, short, restated=False)
+    yield _whole(discovery, lemmas, short, restated=True)
+    strict = {goal: _strict(goal, lemmas[:at]).text for at, goal in enumerate(goals)}
+    yield _whole(discovery, lemmas, strict, restated=True)
+
+
+def needed(goal: Obligation, proved: Sequence[Lemma]) -> list[Lemma]:
+    """In the order in which they were proved."""
+    found: set[Lemma] = set()
+    waiting = [goal]
+    while waiting:
+        step = waiting.pop().proof
+        assert step
+        waiting += [*step.children, *(lemma.goal for lemma in step.used if lemma not in found and lemma.goal)]
+        found.update(step.used)
+    return [lemma for lemma in proved if lemma in found]
+
+
+def _whole(discovery: Discovery, lemmas: Sequence[Lemma], proofs: Mapping[Obligation, str], restated: bool) -> str:
+    """`have` leaves a mark on the target that hides an induction hypothesis from `grind`. `show` takes it off."""
+    lines, goal = [], discovery.root
+    while goal is not discovery.base and goal.forced:
+        lines.append(goal.forced.move.text)
+        goal = goal.forced.children[0]
+    lines += [f"have {each.name} : {each.text} := by\n  {hang(proofs[each.goal], 2)}" for each in lemmas if each.goal]
+    lines += [f"show {goal.state.goals[0].target}"] * (restated and bool(lemmas))
+    return "\n".join([*lines, proofs[goal]])
+
+
+def _trim(goal: Obligation) -> None:
+    """Takes the lemmas that a step did not use out of its list, since they may not be written."""
+    step = goal.proof
+    assert step
+    unused = {lemma.name for lemma in step.assumed if lemma not in step.used}
+    premises = tuple(name for name in step.move.premises if name not in unused)
+    goal.proof = step._replace(move=replace(step.move, premises=premises))
+    for child in step.children:
+        _trim(child)
+
+
+def _strict(goal: Obligation, present: Sequence[Lemma]) -> Proof:
+    step = goal.proof
+    assert step
+    extra = [lemma.name for lemma in present if lemma not in step.assumed]
+    move = replace(step.move, naming=f"clear {' '.join(extra)}") if extra and step.move.finishing else step.move
+    return Proof(move, tuple(_strict(each, present) for each in step.children))

@@ -1,0 +1,207 @@
+"""The steps that lemma discovery may take on a goal, each with its cost."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from wayfinder.runtime.lean.backend import Local, State
+from wayfinder.runtime.lemmas.terms import Sequent, Symbol
+from wayfinder.runtime.lemmas.values import PROP
+from wayfinder.runtime.lemmas.vocabulary import Vocabulary
+from wayfinder.runtime.moves import idioms
+from wayfinder.runtime.moves.inductions import blocking, by_cases, inductions
+from wayfinder.runtime.moves.move import Kind, Move
+from wayfinder.runtime.moves.names import Names
+from wayfinder.runtime.search.book import Book
+from wayfinder.runtime.search.claims import Lemma, Obligation
+
+NAMING, TIDYING, RESTATING = Kind("claim naming"), Kind("claim tidying"), Kind("claim show")
+UNFOLDING, SIMPLIFYING = Kind("claim unfolding"), Kind("claim simp")
+CLOSING, SPLITTING = Kind("claim closer"), Kind("claim split")
+QUICK, GRINDING = 0.15, 0.1  # seconds for a step, and for the first try of `grind`
+MOST_SPLITS = 8
+CONDITIONALS = {"ite", "dite", "cond", "match"}
+BEYOND_SIMP = CONDITIONALS | {"Nat", "Int", "And", "Or", "Iff", "Not", "False"}
+
+
+class Option(NamedTuple):
+    move: Move
+    cost: float = 0.0
+    lemmas: tuple[Lemma, ...] = ()
+    forced: bool = False  # it loses nothing, so that no other is tried once it has worked
+    seconds: float = QUICK
+    key: object = None  # it is tried again only when this changes
+
+
+class Options:
+    def __init__(self, vocabulary: Vocabulary, book: Book) -> None:
+        self._vocabulary, self._book = vocabulary, book
+        self.outer = 0  # how many locals the hole has, which the proof of a lemma leaves alone
+        self.predicates: tuple[str, ...] = ()  # the project's inductive ones
+        self.of_program = False  # the hole says that a program meets a specification
+
+    def open(self, state: State, reach: Sequence[Symbol]) -> None:
+        self.outer = len(state.goals[0].locals)
+        self.predicates = _written([each for each in reach if each.is_predicate and each.own and each.written])
+        self.of_program = any(
+            each.name.startswith(idioms.OF_PROGRAMS) or not self._vocabulary.reduces(each) for each in reach
+        ) or any(
+            each.is_nearby and each.is_definition and not each.is_recursive and each.result is PROP for each in reach
+        )
+
+    def sequent(self, goal: Obligation) -> Sequent | None:
+        if not goal.is_read:
+            goal.sequent, goal.is_read = self._vocabulary.sequent(goal.state, goal.whole), True
+        return goal.sequent
+
+    def names(self, goal: Obligation) -> Names:
+        shown = goal.state.goals[0]
+        return Names(shown if goal.whole else replace(shown, locals=shown.locals[self.outer :]), self._book.taken)
+
+    def opening(self, goal: Obligation) -> Option | None:
+        """Gives every local a name, and brings the target's variables into the context."""
+        shown, names = goal.state.goals[0], self.names(goal)
+        if naming := names.naming_all():
+            return Option(Move(NAMING, naming), forced=True)
+        if shown.head == "∀":
+            return Option(Move(TIDYING, f"intro {' '.join(names.fresh(*shown.binders))}"), forced=True)
+        if shown.annotated and goal.may_induct:
+            return Option(Move(RESTATING, f"show {shown.target}"), forced=True)
+        return None
+
+    def of(self, goal: Obligation) -> Iterator[Option]:
+        """Those that cost nothing come in the order in which they are tried."""
+        shown, names, opening = goal.state.goals[0], self.names(goal), self.opening(goal)
+        if opening and opening.move.kind == NAMING and goal.script:
+            yield opening
+        yield from (Option(move, forced=True, seconds=6 * QUICK) for move in goal.script)
+        if opening and names.facts:
+            yield opening
+        if goal.simplified_with is None and not goal.may_induct and not self.of_program:
+            yield self.simp(goal, self._book.for_simp)
+        if opening:
+            yield opening
+        for fact in names.facts:
+            yield from self._tidying(goal, fact, names)
+        sequent = self.sequent(goal)
+        touching = self._book.touching(sequent)
+        yield from self._simplifying(goal, sequent, touching)
+        # On a bare equation `grind` seldom does more than `simp` did, and it takes ten times as long.
+        bare = all(fact.name in goal.hypotheses for fact in names.facts) and BEYOND_SIMP.isdisjoint(shown.symbols)
+        grind = self._grind(goal, sequent, touching)
+        yield grind._replace(cost=0.6 if bare and all(each.for_simp for each in touching) else 0.0)
+        if goal.splits < MOST_SPLITS:
+            yield from self._splits(goal, names.facts)
+        if sequent and goal.may_induct:
+            yield from self._inductions(sequent)
+        elif sequent and goal.splits < MOST_SPLITS:
+            yield from self._unblocking(goal, sequent)
+        if sequent and goal.splits < MOST_SPLITS:
+            yield from (Option(move, cost, seconds=3 * QUICK) for cost, move in idioms.steps(shown, sequent, names))
+        yield grind._replace(cost=4.0, seconds=5 * grind.seconds)
+
+    def closing(self, goal: Obligation, lemma: Lemma) -> list[Option]:
+        """The ways to close the goal with the lemma assumed."""
+        rules = tuple(each for each in self._book.for_simp if each is not lemma)
+        options = [
+            Option(Move(CLOSING, f"apply {lemma.name} <;> assumption", finishing=True), lemmas=(lemma,)),
+            self.simp(goal, (*rules, lemma))._replace(key=lemma),
+            Option(Move(CLOSING, "grind", finishing=True), lemmas=(lemma,), seconds=GRINDING, key=lemma),
+            self.simp(goal, (lemma,), only=True)._replace(key=lemma),
+        ]
+        return [option for option in options if lemma.for_simp or not option.move.premises]
+
+    def simp(self, goal: Obligation, rules: tuple[Lemma, ...], only: bool = False) -> Option:
+        """Every rule is named, since what `*` stands for would be in another order in the finished proof."""
+        facts = tuple(fact.name for fact in self.names(goal).facts)
+        listed = (*(() if only else _written(self._reducing(goal))), *facts, *(lemma.name for lemma in rules))
+        return Option(Move(CLOSING, "simp only" if only else "simp", listed, finishing=True), lemmas=rules)
+
+    def _reducing(self, goal: Obligation) -> list[Symbol]:
+        return [each for each in goal.definitions if self._vocabulary.reduces(each)]
+
+    def _tidying(self, goal: Obligation, fact: Local, names: Names) -> Iterator[Option]:
+        if fact.defines:
+            yield Option(Move(TIDYING, f"subst {fact.name}"), forced=True)
+        if fact.head in ("And", "Exists") and fact.name not in goal.hypotheses:
+            parts = names.fresh("h" if fact.head == "And" else "w", "h")
+            yield Option(Move(TIDYING, f"obtain ⟨{', '.join(parts)}⟩ := {fact.name}"), forced=True)
+
+    def _simplifying(self, goal: Obligation, sequent: Sequent | None, touching: frozenset[Lemma]) -> Iterator[Option]:
+        shown, facts, rules = goal.state.goals[0], self.names(goal).facts, self._book.for_simp
+        location = f" at {' '.join(fact.name for fact in facts)} ⊢" if facts else ""
+        if self.of_program and goal.simplified_with is None and sequent:
+            # What a specification says as it was written is often easier for `grind` than what `simp` makes of it.
+            wrappers = [each for each in goal.definitions if not each.is_recursive and each.equations < 2]
+            if not sequent.symbols().isdisjoint(wrappers):
+                move = Move(UNFOLDING, "simp only", _written(wrappers), location)
+                yield Option(move, forced=True, seconds=6 * QUICK)
+            yield self._grind(goal, sequent, touching)
+        if goal.simplified_with is None or any(lemma.for_simp for lemma in touching - goal.simplified_with):
+            listed = (*_equations(self._reducing(goal)), *idioms.for_simp(shown), *(lemma.name for lemma in rules))
+            tactic = "simp +zetaDelta" if any(each.value for each in shown.locals) else "simp"
+            seconds = QUICK * (1 + 3 * self.of_program)
+            yield Option(Move(SIMPLIFYING, tactic, listed, location), 0.0, rules, True, seconds, touching)
+        if facts and goal.simplified_with is not None:
+            yield self.simp(goal, rules)._replace(key=touching)
+
+    def _grind(self, goal: Obligation, sequent: Sequent | None, touching: frozenset[Lemma]) -> Option:
+        reach = self._vocabulary.reach(sequent.symbols()) if sequent and self.of_program else goal.definitions
+        unfolded = _written([each for each in self._reducing(goal) if each in reach])
+        move = Move(
+            CLOSING, "grind", (*unfolded, *self.predicates, *idioms.for_grind(goal.state.goals[0])), finishing=True
+        )
+        return Option(
+            move, 0.0, self._book.relevant(sequent), seconds=GRINDING * (1 + 1.5 * self.of_program), key=touching
+        )
+
+    def _splits(self, goal: Obligation, facts: Sequence[Local]) -> Iterator[Option]:
+        shown, late = goal.state.goals[0], not goal.may_induct
+        if not CONDITIONALS.isdisjoint(shown.symbols):
+            # A `match` comes from unfolding a call, and splitting it can go on without end.
+            forced = late and "match" not in shown.symbols
+            yield Option(Move(SPLITTING, "split"), 0.3 * (not forced) if late else 0.5, forced=forced)
+        if shown.head == "And":
+            yield Option(Move(SPLITTING, "constructor"), 0.0 if late else 0.5, forced=late)
+        for fact in facts:
+            if not CONDITIONALS.isdisjoint(fact.symbols) and fact.head != "∀":
+                yield Option(Move(SPLITTING, f"split at {fact.name}"), 0.5)
+            elif fact.head == "Or":
+                yield Option(Move(SPLITTING, f"rcases {fact.name} with {fact.name} | {fact.name}"), 0.5, forced=late)
+        if shown.head == "Iff":
+            yield Option(Move(SPLITTING, "constructor"), 0.6 if self.of_program else 2.0)
+
+    def _inductions(self, goal: Sequent) -> Iterator[Option]:
+        for rank, move in enumerate(by_cases(goal, self._vocabulary)):
+            yield Option(move, 0.3 + 0.5 * rank)
+        for move in blocking(goal, self._vocabulary, recursive=False)[:1]:
+            yield Option(replace(move, kind=SPLITTING), 0.2)
+        for move in inductions(goal, self._vocabulary)[:4]:
+            yield Option(move, 0.5 * move.rank + 2 * (1 - move.evidence), seconds=4 * QUICK)
+
+    def _unblocking(self, goal: Obligation, sequent: Sequent) -> Iterator[Option]:
+        for rank, move in enumerate(blocking(sequent, self._vocabulary)):
+            yield Option(move, 0.4 * rank + (0.3 if move.evidence == 1 else 1.5))
+        for name, fact in sequent.facts.items():
+            built = not all(each.is_variable for each in fact.arguments)
+            if fact.symbol.is_predicate and fact.symbol.own and built and name not in goal.hypotheses:
+                yield Option(Move(SPLITTING, f"cases {name}"), 0.5)
+        for symbol in sorted(sequent.symbols(), key=lambda symbol: symbol.key):
+            if symbol.own and symbol.written and symbol.is_definition:
+                overlaps = any(each.premises for each in self._vocabulary.equations(symbol))
+                if overlaps or not self._vocabulary.reduces(symbol):
+                    yield Option(Move(SPLITTING, f"unfold {symbol.written}"), 1.0 if symbol.is_recursive else 0.3)
+
+
+def _written(definitions: Sequence[Symbol]) -> tuple[str, ...]:
+    return tuple(each.written or "" for each in definitions)
+
+
+def _equations(definitions: Sequence[Symbol]) -> Iterator[str]:
+    """Given its name, `simp` would also unfold a call that no equation fits, and leave a `match` that no lemma does."""
+    for each in definitions:
+        yield from (
+            [f"{each.written}.eq_{at + 1}" for at in range(each.equations)]
+            if each.equations > 1
+            else [f"{each.written}"]
+        )
