@@ -20,6 +20,10 @@ BOOLEANS = ("Bool", "Decidable")
 BELOW = {"Nat.lt": 0, "Nat.decLt": 0, "Nat.le": 1, "Nat.decLe": 1}
 
 
+class Again(tuple):
+    """The arguments of a function's call of itself."""
+
+
 class Program:
     """Each definition is fetched and compiled when a test first calls it."""
 
@@ -46,6 +50,34 @@ class Program:
             return eval(f"lambda {','.join(names.values())}: {self._python(body, names)}", self._globals)
         except (SyntaxError, RecursionError, MemoryError):  # It is nested too deeply for Python's parser.
             return lambda *_: stuck()
+
+    def one_step(self, code: Code) -> Callable[..., Any] | None:
+        """For a symbol's code, the function that gives `Again` in place of a last call of itself, and is stuck at any other."""
+        parameters = []
+        while code[0] == "fun":
+            parameters, code = [*parameters, code[1]], code[2]
+        code = ["call", *code[1][1:], *code[2:]] if code[0] == "apply" and code[1][0] == "call" else code
+        if code[0] != "call" or not (found := self._fetch(code[1])) or len(found["parameters"]) != len(code) - 2:
+            return None
+        places = [code.index(["var", each]) - 2 if ["var", each] in code else None for each in parameters]
+        made: list[Again] = []
+
+        def again(*arguments: Any) -> Again:
+            made.append(Again(None if at is None else arguments[at] for at in places))
+            return made[-1]
+
+        self._globals[slot := next(self._fresh)] = again
+        usual, self._constants[code[1]] = self._constant(code[1]), slot
+        body = self.function(found["parameters"], found["body"], found["own"])
+        self._constants[code[1]] = usual
+        spread = self.function(parameters, ["make", "", 0, *code[2:]])
+
+        def step(*arguments: Any) -> Any:
+            made.clear()
+            result = body(*spread(*arguments)[1:])
+            return result if not made or (len(made) == 1 and made[0] is result) else stuck()
+
+        return step
 
     def _constant(self, name: str) -> str:
         if name not in self._constants:

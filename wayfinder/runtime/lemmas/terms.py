@@ -1,6 +1,6 @@
 """Terms and claims, as `Terms.lean` gives and takes them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ class Symbol:
     parameters: tuple[Sort | None, ...] = ()  # None for a proof
     result: Sort | None = None  # None for a connective whose arguments decide it
     code: Any = None
+    names: Sequence[str] = ()  # of its parameters
     written: str | None = None  # the constant as it can be written at the hole
     own: bool = False  # it is not Lean's own
     is_nearby: bool = False  # it is from this file, or another of its library
@@ -108,7 +109,7 @@ class Term:
         if isinstance(self.head, Binder):
             return None if self.head.kind == "fun" else PROP
         if self.head is APPLY:
-            return function.parts[1] if (function := self.arguments[0].sort) and function.parts else None
+            return whole.parts[1] if (whole := self.arguments[0].sort) and whole.parts else None
         return self.arguments[1].sort if self.head is IF else self.head.result
 
     @property

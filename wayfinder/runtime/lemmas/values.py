@@ -139,6 +139,20 @@ class Sampler:
                 return (*value[:at], self.change(part, value[at], max(1, size - 1)), *value[at + 1 :])
         return self.draw(sort, size)
 
+    def nudge(self, sort: Sort, value: Any) -> Any:
+        """A value that differs little, and in a list mostly at one place."""
+        pick = self.chance.randint
+        if sort.kind in ("nat", "int") and pick(0, 3):
+            moved = value + self.chance.choice((-1, 1, -1, 1, 2, -2))
+            return moved if sort.kind == "int" else abs(moved)
+        if sort.kind in ("list", "array") and value and pick(0, 2):
+            at = pick(0, len(value) - 1)
+            return (*value[:at], self.nudge(sort.parts[0], value[at]), *value[at + 1 :])
+        if sort.kind == "inductive" and sort.only is None and len(sort.constructors) == 1 and len(value) > 1:
+            part = sort.constructors[0][(at := pick(1, len(value) - 1)) - 1]
+            return (*value[:at], part and self.nudge(part, value[at]), *value[at + 1 :])
+        return self.change(sort, value, 4)
+
     def _number(self, sort: Sort, size: int) -> int:
         pick = self.chance.randint
         reach = self.chance.choice((1, size, size, size, size, 3 * size)) if size > 2 else size

@@ -24,6 +24,7 @@ from wayfinder.runtime.lemmas.values import Sampler, Sort, Sorts
 LIMIT = 2.0  # seconds for one question
 SYMBOL_FIELDS = (
     "code",
+    "names",
     "written",
     "own",
     "is_nearby",
@@ -127,13 +128,13 @@ class Vocabulary:
         return self.texts(claim.term.replaced(renamed), [*renamed.values()], taken)
 
     def texts(
-        self, term: Term, variables: Sequence[Term], taken: Iterable[str], state: State | None = None
+        self, term: Term, variables: Sequence[Term], taken: Iterable[str], state: State | None = None, kind: str = "all"
     ) -> Iterator[str]:
         """The term for all values of these variables. Its other variables are locals of the state."""
         term = _readable(term, [*taken, *(each.name for each in variables)])
         for each in reversed(variables):
             assert isinstance(each.head, Variable)
-            term = Term(Binder("all", each.head), (term,))
+            term = Term(Binder(kind, each.head), (term,))
         for typed in (False, True):
             text = self.ask("statement", state, claim=term.json(), typed=typed)
             if text and "sorry" not in text and "✝" not in text:
@@ -161,7 +162,7 @@ def _renamed(old: Term, taken: list[str], stems: str | None = None) -> Term:
     assert old.sort
     # A type of the user's with one recursive field reads as a list or as a number.
     shapes = sorted(map(len, old.sort.constructors)) if old.sort.is_recursive else []
-    kind = {(0, 1): "nat", (0, 2): "list"}.get((*shapes,), old.sort.kind)
+    kind = "nat" if shapes == [0, 1] else "list" if shapes == [0, 2] else old.sort.kind
     usual = (stems or STEMS.get(kind, "t u v" if shapes else "x y z")).split()
     names = (f"{stem}{mark}" for mark in ("", *"₁₂₃₄₅₆₇₈₉", *map(str, range(10, 99))) for stem in usual)
     taken.append(next(name for name in names if name not in taken))

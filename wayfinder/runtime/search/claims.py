@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Assumption, Outcome, State
 from wayfinder.runtime.lemmas.rewriting import Rule
-from wayfinder.runtime.lemmas.terms import Claim, Sequent, Symbol
+from wayfinder.runtime.lemmas.terms import Claim, Sequent, Symbol, Term
 from wayfinder.runtime.moves.move import Move
 
 
@@ -70,6 +70,8 @@ class Obligation:
     tried: dict[object, Inference | None] = field(default_factory=dict)
     failed: tuple[float, int] = (-math.inf, 0)  # with this much effort, when this many lemmas were proved
     sequent: Sequent | None = None
+    invariants: dict[Term, list[tuple[float, Move]]] = field(default_factory=dict)  # for each loop, with their costs
+    in_loop: bool = False  # it is a case of a loop's induction
     is_read: bool = False  # `sequent` has been asked for
     conjectures: dict[int, list[Conjecture]] = field(default_factory=dict)  # by how far exploring went
 

@@ -5,19 +5,28 @@ from collections.abc import Callable, Iterator, Sequence
 from wayfinder.runtime.lemmas.generalise import generalisations
 from wayfinder.runtime.lemmas.laws import Laws
 from wayfinder.runtime.lemmas.rewriting import Rewriter
-from wayfinder.runtime.lemmas.terms import Sequent, Symbol
+from wayfinder.runtime.lemmas.terms import Sequent, Symbol, Term, conjunction, variable
 from wayfinder.runtime.lemmas.testing import Tester
+from wayfinder.runtime.lemmas.invariants import Finder
+from wayfinder.runtime.lemmas.loops import calls, is_general
+from wayfinder.runtime.lemmas.values import Sort
+from wayfinder.runtime.moves import loop_rules
+from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.names import Names
+from wayfinder.runtime.syntax.lexer import NAME
 from wayfinder.runtime.search.book import Book, flipped
 from wayfinder.runtime.search.claims import Conjecture, Obligation
 from wayfinder.runtime.search.options import Option, Options
 
 LEAST = 0.6  # the cost of a lemma
+RULE = 1.0  # seconds for the move that brings in an invariant
 TERMS = 1200  # that are explored at the first level
 
 
 class Conjectures:
     def __init__(self, tester: Tester, book: Book, options: Options, pause: Callable[[], None]) -> None:
         self._tester, self._book, self._options, self._pause = tester, book, options, pause
+        self.invariants_tried: list[str] = []
 
     def open(self, reach: Sequence[Symbol]) -> None:
         self._laws = Laws(self._tester, reach)
@@ -36,7 +45,34 @@ class Conjectures:
         return sorted((each.cost, at, each) for at, each in enumerate(chosen))
 
     def invariants(self, goal: Obligation, effort: float) -> Iterator[Option]:
-        yield from ()
+        """Finding one takes a while, so each is sought only when the effort allows its use."""
+        if effort < (0 if self._options.of_program else 2) or not (sequent := self._options.sequent(goal)):
+            return
+        for rank, call in enumerate(calls(sequent, goal.hypotheses)[:3]):
+            if (cost := rank + 2 * is_general(call)) <= effort:
+                if call not in goal.invariants:
+                    self._pause()
+                    goal.invariants[call] = [*self._for_loop(goal, sequent, call)]
+                for extra, move in goal.invariants[call]:
+                    if cost + extra <= effort:
+                        yield Option(move, cost + extra, seconds=RULE)
+
+    def _for_loop(self, goal: Obligation, sequent: Sequent, call: Term) -> Iterator[tuple[float, Move]]:
+        vocabulary, taken = self._tester.vocabulary, {*self._book.taken, *(each.name for each in goal.state.goals[0].locals)}
+
+        def fresh(stem: str, sort: Sort) -> Term:
+            taken.add(name := Names(goal.state.goals[0], taken).fresh(stem if NAME.fullmatch(stem) else "x")[0])
+            return variable(name, sort)
+
+        def texts(term: Term, variables: list[Term], kind: str) -> list[str]:
+            return [*vocabulary.texts(term, variables, taken, goal.state, kind)]
+
+        finder = Finder(sequent, goal.hypotheses, call, self._tester, fresh)
+        names = Names(goal.state.goals[0], taken - {"result"})
+        for rank, invariant in enumerate(finder.invariants()):
+            self.invariants_tried.append((texts(conjunction(invariant.conjuncts), invariant.loop.variables, "fun") or ["?"])[0])
+            for move in dict.fromkeys(loop_rules.moves(invariant, vocabulary, texts, names.fresh)):
+                yield rank + 2 * (not invariant.suffices), move
 
     def _direct(self, goal: Obligation, sequent: Sequent) -> Iterator[Conjecture]:
         found = generalisations(sequent, goal.hypotheses, self._tester, Rewriter(self._book.equations))

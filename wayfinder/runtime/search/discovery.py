@@ -13,6 +13,7 @@ from wayfinder.runtime.lean.backend import Backend, Outcome, State
 from wayfinder.runtime.lemmas.rewriting import match
 from wayfinder.runtime.lemmas.terms import Claim, embeds
 from wayfinder.runtime.lemmas.testing import Tester
+from wayfinder.runtime.moves.loop_rules import STEPPING
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.book import Book, definitions, flipped, functions
 from wayfinder.runtime.search.claims import Conjecture, Inference, Lemma, Obligation, Pool
@@ -154,13 +155,16 @@ class Discovery:
                     return True
         if goal.forced:
             return self._finish(goal, goal.forced, effort)
+        stated = set()
         for option in self.conjectures.invariants(goal, effort):
-            if (step := self._run(goal, option)) and self._finish(goal, step, effort - option.cost):
-                return True
-        for option in sorted(guesses, key=lambda option: option.cost):
-            if option.cost <= effort + FREE and (step := self._run(goal, option)):
-                if self._finish(goal, step, min(0, effort - option.cost)):
+            if option.cost not in stated and (step := self._run(goal, option)):
+                stated.add(option.cost)  # The next with this cost is the same invariant in other words.
+                if self._finish(goal, step, effort - option.cost):
                     return True
+        for option in sorted(guesses, key=lambda option: option.cost):
+            step = self._run(goal, option) if option.cost <= effort + FREE else None
+            if step and self._finish(goal, step, min(0, effort - option.cost)):
+                return True
         if self._ask_search(goal, effort):
             return True
         # Lemmas and guesses take turns by their cost. A guess comes again, now with the effort for lemmas below it.
@@ -169,10 +173,9 @@ class Discovery:
         for cost, _, choice in merge(again, self.conjectures.lemmas(goal, effort), key=lambda each: each[0]):
             if cost > effort or len(self.book.proved) > known:  # With a new lemma, the goal is tried from the start.
                 break
-            if isinstance(choice, Option):
-                if (step := self._run(goal, choice)) and self._finish(goal, step, effort - cost):
-                    return True
-            elif self._try_lemma(goal, choice, effort - cost):
+            if isinstance(choice, Conjecture) and self._try_lemma(goal, choice, effort - cost):
+                return True
+            if isinstance(choice, Option) and (step := self._run(goal, choice)) and self._finish(goal, step, effort - cost):
                 return True
         return False
 
@@ -266,4 +269,5 @@ def _below(goal: Obligation, option: Option, at: int, state: State) -> Obligatio
         splits=goal.splits + (kind not in (NAMING, TIDYING, UNFOLDING, SIMPLIFYING, RESTATING)),
         depth=goal.depth + 1,
         script=goal.script if kind == NAMING else move.then[at : at + 1],
+        in_loop=kind == STEPPING or (goal.in_loop and kind == NAMING),
     )

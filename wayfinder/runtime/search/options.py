@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Local, State
+from wayfinder.runtime.lemmas.loops import calls, is_general
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol
 from wayfinder.runtime.lemmas.values import PROP
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
@@ -72,8 +73,12 @@ class Options:
     def of(self, goal: Obligation) -> Iterator[Option]:
         """Those that cost nothing come in the order in which they are tried."""
         shown, names, opening = goal.state.goals[0], self.names(goal), self.opening(goal)
-        if opening and opening.move.kind == NAMING and goal.script:
+        if opening and opening.move.kind == NAMING and (goal.script or goal.in_loop):
             yield opening
+        for name in sorted(goal.hypotheses) if goal.in_loop else ():
+            seen = next((each.name for each in reversed(names.facts) if each.name.startswith("h_seen")), None)
+            for given in [*([f" _ ({seen}.trans (List.append_cons ..))"] if seen else []), ""]:
+                yield Option(Move(TIDYING, f"apply {name}{given} <;> clear {name}"), forced=True)
         yield from (Option(move, forced=True, seconds=6 * QUICK) for move in goal.script)
         if opening and names.facts:
             yield opening
@@ -81,6 +86,8 @@ class Options:
             yield self.simp(goal, self._book.for_simp)
         if opening:
             yield opening
+        if any(fact.type == shown.target for fact in names.facts):
+            yield Option(Move(CLOSING, "assumption", finishing=True))
         for fact in names.facts:
             yield from self._tidying(goal, fact, names)
         sequent = self.sequent(goal)
@@ -93,7 +100,8 @@ class Options:
         if goal.splits < MOST_SPLITS:
             yield from self._splits(goal, names.facts)
         if sequent and goal.may_induct:
-            yield from self._inductions(sequent)
+            late = 0.8 * self._has_loop(goal, sequent)  # An invariant is tried first.
+            yield from (option._replace(cost=option.cost + late) for option in self._inductions(sequent))
         elif sequent and goal.splits < MOST_SPLITS:
             yield from self._unblocking(goal, sequent)
         if sequent and goal.splits < MOST_SPLITS:
@@ -117,6 +125,9 @@ class Options:
         listed = (*(() if only else _written(self._reducing(goal))), *facts, *(lemma.name for lemma in rules))
         return Option(Move(CLOSING, "simp only" if only else "simp", listed, finishing=True), lemmas=rules)
 
+    def _has_loop(self, goal: Obligation, sequent: Sequent) -> bool:
+        return self.of_program and not all(map(is_general, calls(sequent, goal.hypotheses)))
+
     def _reducing(self, goal: Obligation) -> list[Symbol]:
         return [each for each in goal.definitions if self._vocabulary.reduces(each)]
 
@@ -136,7 +147,9 @@ class Options:
             if not sequent.symbols().isdisjoint(wrappers):
                 move = Move(UNFOLDING, "simp only", _written(wrappers), location)
                 yield Option(move, forced=True, seconds=6 * QUICK)
-            yield self._grind(goal, sequent, touching)
+            yield from (Option(move, forced=True) for move in idioms.preparing(sequent, self.names(goal)))
+            if not (goal.may_induct and self._has_loop(goal, sequent)):
+                yield self._grind(goal, sequent, touching)
         if goal.simplified_with is None or any(lemma.for_simp for lemma in touching - goal.simplified_with):
             listed = (*_equations(self._reducing(goal)), *idioms.for_simp(shown), *(lemma.name for lemma in rules))
             tactic = "simp +zetaDelta" if any(each.value for each in shown.locals) else "simp"

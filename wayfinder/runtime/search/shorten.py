@@ -96,7 +96,7 @@ def _plainer(proof: Proof) -> Iterator[Proof]:
     tactics = []
     if (applied := move.tactic.removesuffix(" <;> assumption")) != move.tactic:
         tactics = [applied.replace("apply", "exact", 1), applied]
-    elif " generalizing " in move.tactic:
+    elif " generalizing " in move.tactic and move.kind.inducts:
         tactics = [re.sub(r" generalizing( (?!with\b)[\w']+)+", "", move.tactic)]
     elif move.tactic.endswith("\nsubst_vars"):
         tactics = [move.tactic.removesuffix("\nsubst_vars")]

@@ -53,6 +53,7 @@ private def symbol (function : Expr) (arity : Nat) : TableM String := do
       return json% {
         symbol: $(if isMatcherCore env head then "match" else toString (userName head)),
         written: $(← if env.contains head then written? head else pure none),
+        names: $(← parameters.mapM fun x => return (← x.fvarId!.getUserName).eraseMacroScopes.toString),
         parameters: $sorts, result: $(← closedSort (← inferType body)), code: $code,
         own: $(env.contains head && !isCore env head), is_nearby: $(env.contains head && !isCore env head && (env.getModuleIdxFor? head).all fun at' => env.header.moduleNames[at'.toNat]!.getRoot == env.mainModule.getRoot),
         is_definition: $isDefinition,
