@@ -8,7 +8,7 @@ from wayfinder.runtime.lemmas.loops import Loop
 from wayfinder.runtime.lemmas.terms import AND, EQUAL, IF, IMPLIES, NOT, PROOF, Binder, Term, bind, conjunction, conjuncts, variable
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 
-MOST_VALUES = 14  # of one sort, that relations are sought between
+MOST_VALUES = 18  # of one sort, that relations are sought between
 MOST_BODIES = 16
 LARGEST = 70  # symbols in a candidate
 JOINS = {"nat": ("(· + ·)", "(· * ·)"), "int": ("(· + ·)", "(· * ·)"), "list": ("(· ++ ·)",), "array": ("(· ++ ·)",)}
@@ -21,7 +21,8 @@ Values = Mapping[Term, Term]
 class Candidates:
     """`post` is what the goal says of the loop's `result`, and `facts` what it knows without that."""
 
-    def __init__(self, loop: Loop, post: Term, result: Term, facts: Iterable[Term], vocabulary: Vocabulary) -> None:
+    def __init__(self, loop: Loop, post: Term, result: Term, facts: Iterable[Term], vocabulary: Vocabulary, is_small: Callable[[Term], bool]) -> None:
+        self._is_small = is_small
         self._loop, self._result, self._vocabulary = loop, result, vocabulary
         self._post, self._facts = self._total(post), [*map(self._total, facts)]
         self._own = {*loop.variables}
@@ -46,10 +47,11 @@ class Candidates:
             kind = sort.kind if sort else ""
             shapes = {"{0} = {1}": combinations(values, 2)}
             if kind in ("nat", "int"):
-                shapes |= {shape: permutations(values, 2) for shape in ("{0} < {1}", "{0} ≤ {1}", "{0} ≤ {1} + 1", "{0} = {1} + 1")}
+                simple = [each for each in values if each not in self._computed]
+                shapes |= {shape: permutations(simple, 2) for shape in ("{0} < {1}", "{0} ≤ {1}", "{0} ≤ {1} + 1", "{0} = {1} + 1")}
                 sums = [(*pair, c) for pair in combinations_with_replacement(values, 2) for c in values if c not in pair]
                 shapes |= dict.fromkeys(("{0} + {1} = {2}", "{0} + {1} + 1 = {2}", "{0} + {1} = {2} + 1", "{0} * {1} = {2}"), sums)  # type: ignore[arg-type]
-                shapes["{2} ≤ {0} + {1}"] = [each for each in sums if each[0] in self._parts and each[1] in self._parts]  # type: ignore[assignment]
+                shapes["{2} ≤ {0} + {1}"] = [each for each in sums if each[0] in self._parts and each[1] in self._parts and each[2] in simple]  # type: ignore[assignment]
             elif kind in SIZES:
                 shapes["{0} ++ {1} = {2}"] = permutations(values, 3)  # type: ignore[assignment]
             for shape, choices in shapes.items():
@@ -90,14 +92,17 @@ class Candidates:
     @cached_property
     def values(self) -> list[Term]:
         """The parts of the state, sizes and bounds, and what the specification computes, whole and cut down."""
-        computed = [part for part in self._post.subterms() if part.arguments and _is_data(part) and self._is_ghost(part)]
-        computed = sorted(dict.fromkeys(computed), key=lambda part: -part.size)[:4]
-        cut = [self._reduced(part.replaced(cut)) for part in computed for cut in self._cuts[1:]]
         sizes = self._sized([*self._parts, *self._loop.place[:1]])
         reversals = self._built(("List.reverse", each) for each in self._parts if each.sort and each.sort.kind == "list")
         given = [*self._loop.extent[:1], *self._parts.values()]
-        found = [*self._parts, *self._loop.place, *sizes, *self._bounds[:5], *reversals, *computed, *given, *cut]
+        found = [*self._parts, *self._loop.place, *sizes, *self._bounds[:5], *reversals, *given, *self._computed]
         return [each for each in dict.fromkeys(found) if _is_data(each) and {*each.variables} <= self._known]
+
+    @cached_property
+    def _computed(self) -> list[Term]:
+        whole = [part for part in self._post.subterms() if part.arguments and _is_data(part) and self._is_ghost(part)]
+        whole = sorted((each for each in dict.fromkeys(whole) if each not in self._bounds), key=lambda part: -part.size)[:4]
+        return [*dict.fromkeys(self._reduced(part.replaced(cut)) for part in whole for cut in self._cuts)]
 
     @cached_property
     def _firsts(self) -> dict[Term, Term]:
@@ -109,7 +114,7 @@ class Candidates:
         """A variable that a body looks up or tests comes first."""
         used = {inner for part in self._in_bodies if part.symbol.name.startswith(("GetElem", *ORDERS)) for inner in part.arguments}
         seen = self._sized(self._loop.place[:1]) if self._loop.over == "list" else [*self._loop.place]
-        return [*seen, *sorted(filter(_is_nat, self._parts), key=lambda each: each not in used)][:4]
+        return [*seen, *sorted(filter(self._is_small, filter(_is_nat, self._parts)), key=lambda each: each not in used)][:4]
 
     @cached_property
     def _in_bodies(self) -> list[Term]:
@@ -185,9 +190,15 @@ class Candidates:
                 for each in conjuncts(body[-1]):
                     whole = IMPLIES(conjunction(others), each) if others else each
                     yield self._reduced(whole.replaced({bound: value}).replaced(ending))
-        for condition, each in product(self._conditions, self._indices[:2]):
-            if each not in condition.arguments:
-                yield condition.replaced({each: index})
+        for condition in self._conditions:
+            places = [part.arguments[1] for part in condition.subterms() if part.symbol.name.startswith("GetElem")]
+            places = [*filter(self._moves, dict.fromkeys(places))]
+            for each in [*places, *(() if any(place.arguments for place in places) else self._indices[:2])]:
+                if each not in condition.arguments:
+                    yield condition.replaced({each: index})
+            for up, down in permutations([each for each in places if each in self._parts], 2):  # They move to meet.
+                for mirrored in self._built([("(· - ·)", self._parts[down], index)] * (self._parts[up].symbol.number == 0)):
+                    yield condition.replaced({up: index, down: mirrored})
         for part, first in self._parts.items():
             if part.sort and part.sort.kind in SIZES and first.variables:
                 yield from (EQUAL(*pair) for pair in [self._built(("getElem!", each, index) for each in (part, first))] if len(pair) == 2)

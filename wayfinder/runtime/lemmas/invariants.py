@@ -5,7 +5,7 @@ each made-up state from which one step would break the invariant or miss the pos
 """
 
 import operator
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from wayfinder.runtime.lemmas.terms import IMPLIES, Sequent, Term, bind, conjunc
 from wayfinder.runtime.lemmas.testing import UNDEFINED, Tester, Tests
 
 RUNS, LONGEST, STATES = 70, 14, 220  # test runs, the steps of each, and the states that are kept of them all
+VARIED = 400  # tries for longer runs
 WIDEST = 16  # indices at which a statement about one is tested
 ROUNDS, MADE_UP = 5, 220
 LARGEST = 9  # conjuncts of an invariant
@@ -65,22 +66,22 @@ class Finder:
         self.loop = read(call, self._ghosts, self._rows[:20], tester, fresh)
         self._function = cache(lambda term: compiled(term, self._variables, tester))
 
-    def invariants(self) -> Iterator[Invariant]:
-        """The one that tests call enough, and then the same with more that is true."""
-        if not (loop := self.loop):
+    def invariants(self) -> Iterator[Invariant | None]:
+        """The one that tests call enough, and then the same with more that is true. None stands where the work can pause."""
+        if not (loop := self.loop) or not self._rows:
             return
         self._loop, self._variables = loop, [*self._ghosts, *loop.variables]
         self._meets = compiled(self._post, [*self._ghosts, self._result], self._tester)
-        reached = [*dict.fromkeys(state for row in self._rows for state in self._run(row))]
+        reached = [state for run in self._runs() for state in run]
         if len(reached) < 4:
             return
         self._reached = self._chance.sample(reached, min(STATES, len(reached)))
-        candidates = Candidates(loop, self._post, self._result, self._facts, self._tester.vocabulary)
+        candidates = Candidates(loop, self._post, self._result, self._facts, self._tester.vocabulary, self._is_small)
         self._measure = next(filter(self._falls, candidates.measures()), None) if loop.kind == "while" else None
         if loop.kind == "while" and not self._measure:
             return
-        true = self._true(candidates)
-        chosen, suffices, banned = self._chosen(true)
+        true = yield from self._true(candidates)
+        chosen, suffices, banned = yield from self._chosen(true)
         yield Invariant(loop, _ordered(chosen), self._measure, suffices)
         if fuller := self._independent(chosen, [each for each in true if each not in banned]):
             yield Invariant(loop, _ordered([*chosen, *fuller]), self._measure, suffices)
@@ -98,6 +99,26 @@ class Finder:
         extent = [self._value(each, blank) for each in self._loop.extent]
         return None if UNDEFINED in extent else self._loop.place_at(extent, self._chance if anywhere else None)
 
+    def _runs(self) -> list[list[State]]:
+        """A search mostly ends at once on random values, so the inputs of the longer runs are varied."""
+        runs = {row: [*self._run(row)] for row in self._rows}
+        for _ in range(VARIED if self._ghosts else 0):
+            long = [row for row, run in runs.items() if len(run) > 3]
+            if len(long) > RUNS // 3:
+                break
+            row = max(self._chance.choices([*runs][-RUNS:], k=3), key=lambda row: len(runs[row]))
+            if (new := self._varied(row)) not in runs and len(run := [*self._run(new)]) >= len(runs[row]):
+                runs[new] = run
+        self._rows = list(runs)
+        return list(runs.values())
+
+    def _varied(self, given: Row) -> Row:
+        """Values near these that still meet the goal's hypotheses."""
+        at = self._chance.randrange(len(given))
+        changed = (*given[:at], self._changed(self._ghosts[at], given[at]), *given[at + 1 :])
+        state = State(changed, (None,) * len(self._loop.variables))
+        return changed if all(self._value(fact, state) for fact in self._facts) else given
+
     def _run(self, given: Row) -> Iterator[State]:
         blank = State(given, (None,) * len(self._loop.variables))
         values = [self._value(first, blank) for first in self._loop.state.values()]
@@ -108,6 +129,14 @@ class Finder:
             yield state
             if not isinstance(state := self._step(state), State):
                 return
+
+    def _is_small(self, term: Term) -> bool:
+        """Whether it can be an index."""
+        return all((self._value(term, state) or 0) < 4 * WIDEST for state in self._reached[:60])
+
+    def _is_about_state(self, term: Term) -> bool:
+        """That the loop gives the right result from here is true, but of no use."""
+        return self._loop.kind != "call" or self._loop.call.symbol not in term.symbols()
 
     def _falls(self, measure: Term) -> bool:
         return all(self._lowers(measure, state, self._step(state)) for state in self._reached)
@@ -122,20 +151,26 @@ class Finder:
         rows = [(*state.given, *state.own) for state in states]
         return Tests(self._tester, [3] * len(rows), {each: [row[at] for row in rows] for at, each in enumerate(self._variables)})
 
-    def _true(self, candidates: Candidates) -> list[Term]:
+    def _true(self, candidates: Candidates) -> Generator[None, None, list[Term]]:
         """The candidates that hold in all the states reached, the smallest first."""
         few, tests = self._tests(self._reached[:16]), self._tests(self._reached)
-        found = [each for each in dict.fromkeys(candidates.plain()) if all(few.column(each)) and all(tests.column(each))]
-        defined = {each: tests.column(each) for each in candidates.values if UNDEFINED not in tests.column(each)}
+        found = []
+        for each in dict.fromkeys(candidates.plain()):
+            if self._is_about_state(each) and _passes(few.column(each)) and _passes(tests.column(each)):
+                found.append(each)
+                yield None
+        defined = {each: tests.column(each) for each in candidates.values if self._is_about_state(each) and few.column(each).count(UNDEFINED) < 8 and tests.column(each).count(UNDEFINED) * 2 < len(tests)}
         for shape, terms, build in candidates.relations():
-            if all(each in defined for each in terms) and all(map(_SHAPES[shape], *map(defined.__getitem__, terms))):
+            if all(each in defined for each in terms) and all(UNDEFINED in row or _SHAPES[shape](*row) for row in zip(*map(defined.__getitem__, terms), strict=True)):
                 # Zero and one only restate a shorter relation.
                 if (len(terms) == 2 or not any(each.symbol.number in (0, 1) for each in terms[:2])) and (term := build()):
                     found.append(term)
-        found += self._true_of_ranges(candidates, tests)
+        for ranged in self._true_of_ranges(candidates, tests):
+            found += [ranged] if ranged else []
+            yield None
         return sorted(dict.fromkeys(found), key=lambda each: each.size)
 
-    def _true_of_ranges(self, candidates: Candidates, tests: Tests) -> Iterator[Term]:
+    def _true_of_ranges(self, candidates: Candidates, tests: Tests) -> Iterator[Term | None]:
         """A statement is a bit for each index, and so is a range."""
         if not (ranged := candidates.ranged()):
             return
@@ -145,8 +180,9 @@ class Finder:
             for each in dict.fromkeys([*starts, *ends])
         }
         ranges = {(start, end): tuple(b & ~a for a, b in zip(below[start], below[end], strict=True)) for start in starts for end in ends}
-        ranges = {pair: masks for pair, masks in ranges.items() if sum(map(bool, masks)) > 4}
-        for body in bodies:
+        ranges = {pair: masks for pair, masks in ranges.items() if sum(map(bool, masks)) * 8 > len(masks)}
+        for body in filter(self._is_about_state, bodies):
+            yield None
             function = compiled(body, [index, *self._variables], self._tester)
             moves = not {*self._loop.variables}.isdisjoint(body.variables)
             every = {pair: masks for pair, masks in ranges.items() if moves or any(each and not {*self._loop.variables}.isdisjoint(each.variables) for each in pair)}
@@ -172,9 +208,7 @@ class Finder:
         if pick() < 0.25:
             given = self._chance.choice(self._rows)
         elif pick() < 0.25 and self._ghosts:
-            at = self._chance.randrange(len(given))
-            changed = (*given[:at], self._changed(self._ghosts[at], given[at]), *given[at + 1 :])
-            given = changed if all(self._value(fact, State(changed, near.own)) for fact in self._facts) else given
+            given = self._varied(given)
         if places and (given != near.given or pick() < 0.3) and (place := self._start(given, anywhere=True)):
             own[:places] = place
         elif places:
@@ -188,8 +222,8 @@ class Finder:
         changed = self._tester.value(self._tester.vocabulary.sampler.nudge, (variable.sort, value))
         return value if changed is UNDEFINED else changed
 
-    def _chosen(self, true: Sequence[Term]) -> tuple[list[Term], bool, set[Term]]:
-        holds = cache(lambda term, state: bool(self._value(term, state)))
+    def _chosen(self, true: Sequence[Term]) -> Generator[None, None, tuple[list[Term], bool, set[Term]]]:
+        holds = cache(lambda term, state: self._value(term, state) is not False)
         step = cache(self._step)
         self._holds, self._pool = holds, list(self._reached)
 
@@ -215,6 +249,7 @@ class Finder:
             self._pool = [*dict.fromkeys([*self._pool, *(self._made_up(self._chance.choice(inside)) for _ in range(MADE_UP))])]
             before = list(chosen)
             while (bad := faults(chosen)) and len(banned) < 12 and len(chosen) < 2 * LARGEST:
+                yield None
                 sample = self._chance.sample(bad, min(24, len(bad)))
                 counts = {each: sum(not holds(each, state) for state in sample) for each in true if each not in banned and each not in chosen}
                 best = max(counts, key=lambda each: counts[each] / (12 + each.size), default=None)
@@ -245,11 +280,18 @@ class Finder:
         return found
 
 
+def _passes(column: Sequence[Any], least: float = 0.5) -> bool:
+    """A test that runs out of fuel counts for nothing."""
+    return False not in column and column.count(True) >= least * len(column)
+
+
 def _postcondition(target: Term, facts: Sequence[Term], call: Term, result: Term) -> tuple[Term, list[Term]]:
     """What the goal says of the call's result, for all values of the variables that the call lacks; and the other facts."""
-    post, outside = target.replaced({call: result}), []
+    runs = (part for term in (target, *facts) for part in term.subterms() if part.symbol.name == "Id.run")
+    values = {call: result} | {part: result for part in runs if part.arguments == (call,)}
+    post, outside = target.replaced(values), []
     inside = {*call.variables, result}
-    for fact in reversed([fact.replaced({call: result}) for fact in facts]):
+    for fact in reversed([fact.replaced(values) for fact in facts]):
         if result in fact.variables:
             post = IMPLIES(fact, post)
         else:

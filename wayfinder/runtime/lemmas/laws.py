@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count, islice, product
+from itertools import combinations, count, islice, product
 
 from wayfinder.runtime.lemmas.conditions import as_proposition, atoms, conditional_equations, logical_laws
 from wayfinder.runtime.lemmas.explore import Bank, Values
@@ -86,7 +86,7 @@ class Laws:
                         cost = _cost(goal.target, [*rules, *given], law) + 0.2 * rank + 0.03 * claim.term.size
                         found[claim.canonical] = min(cost, found.get(claim.canonical, cost))
                         settled += [shape] * (law.right.size < shape.size)
-            if len(found) == known and 1 < len(shape.symbols()) <= 3 and plain.normal(shape) == shape:
+            if len(found) == known and 1 < len(shape.symbols()) <= 3 and plain.leaves(shape):
                 others = self._bank(shape, terms).of_sort(shape.sort, min(5, shape.size))[:40]
                 for claim in islice(conditional_equations(shape, others, self._atoms(shape), self._tester), 2):
                     found[claim.canonical] = 1.2 + 0.03 * claim.term.size
@@ -118,17 +118,34 @@ class Laws:
                 holds = lambda a, b: EQUAL(symbol(a, b), self._true)  # noqa: B023, E731
             elif not (symbol.result and symbol.result.is_proposition):
                 continue
+            yield from filter(self._tester.holds, self._kept(holds(x, y), x, y)) if symbol.is_predicate else ()
             equality = Claim((), EQUAL(holds(x, y), EQUAL(x, y)))
             yield from (
                 [equality] if self._tester.holds(equality) else filter(self._tester.holds, _of_relation(holds, x, y, z))
             )
+
+    def _kept(self, step: Term, old: Term, new: Term) -> Iterator[Claim]:
+        """What a step relation may keep: a property of states, a number in them, or the sum of two."""
+        applied = self._tester.vocabulary.applied
+        views = [symbol(old) for symbol in self._known if symbol.parameters == (old.sort,) and symbol.code]
+        views += filter(None, (applied(f"fun s => s.{at}", old) for at in (1, 2, 3)))
+        numbers = [each for each in dict.fromkeys(views) if each.sort and each.sort.kind in ("nat", "int")]
+        for view in filter(None, dict.fromkeys([*views, *(applied("(· + ·)", *pair) for pair in combinations(numbers, 2))])):
+            after = view.replaced({old: new})
+            if view.sort and view.sort.kind in ("prop", "bool"):
+                yield Claim((step, as_proposition(view, self._true)), as_proposition(after, self._true))
+            elif self._tester.holds(same := Claim((step,), EQUAL(after, view))):
+                yield same
+            else:
+                yield from (Claim((step,), each) for pair in ((after, view), (view, after)) if (each := applied("(· ≤ ·)", *pair)))
 
     def _atoms(self, shape: Term) -> list[Term]:
         return atoms(shape.variables, [*filter(_is_relation, dict.fromkeys([*self._met, *self._known]))], self._true)
 
     def _logical(self, shape: Term) -> Iterator[Claim]:
         if len(shape.symbols()) > 1:
-            yield from logical_laws(as_proposition(shape, self._true), self._atoms(shape), self._tester)
+            simpler = [as_proposition(each, self._true) for each in _peeled(shape)]
+            yield from logical_laws(as_proposition(shape, self._true), [*self._atoms(shape), *simpler], self._tester)
 
     def _bank(self, shape: Term, terms: int) -> Bank:
         extra = [
@@ -142,6 +159,12 @@ class Laws:
             )
         self._banks[key].grow(terms)
         return self._banks[key]
+
+
+def _peeled(term: Term) -> Iterator[Term]:
+    """The term with an inner call replaced by one of its arguments, for a property that the call carries through."""
+    for part in [*term.subterms()][1:]:
+        yield from (term.replaced({part: each}) for each in part.arguments if each.sort is part.sort)
 
 
 def _is_relation(symbol: Symbol) -> bool:

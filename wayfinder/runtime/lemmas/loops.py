@@ -11,9 +11,10 @@ from typing import Any, Literal, NamedTuple
 from wayfinder.runtime.lemmas.compiler import Again
 from wayfinder.runtime.lemmas.primitives import Undefined
 from wayfinder.runtime.lemmas.rewriting import match
-from wayfinder.runtime.lemmas.terms import EQUAL, PROOF, Binder, Sequent, Term, variable
+from wayfinder.runtime.lemmas.terms import EQUAL, IF, PROOF, Binder, Sequent, Symbol, Term, variable
 from wayfinder.runtime.lemmas.testing import Tester, code_of
 from wayfinder.runtime.lemmas.values import Sort
+from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 
 Fresh = Callable[[str, Sort], Term]  # a variable with an unused name like this one
 Row = tuple[Any, ...]  # values for some variables
@@ -49,17 +50,35 @@ class Loop:
         return (extent[0] + (chance.randint(0, extent[1]) if chance else 0),) if self.over else ()
 
 
-def calls(goal: Sequent, hypotheses: Collection[str]) -> list[Term]:
-    """Those that may be loops, the outermost first. One that an induction hypothesis speaks of is being dealt with."""
+def calls(goal: Sequent, hypotheses: Collection[str], vocabulary: Vocabulary) -> list[Term]:
+    """The loops, the outermost first. One that an induction hypothesis speaks of is being dealt with."""
     busy = {part.symbol for name, fact in goal.facts.items() if name in hypotheses for part in fact.subterms()}
     found = []
     for part in dict.fromkeys(goal.subterms()):
         symbol = part.symbol
-        if part.is_free and symbol.name in ("ForIn.forIn", "List.foldl") and len(part.arguments) == 3:
-            found.append(part)
-        elif part.is_free and symbol.is_nearby and symbol.is_recursive and symbol.written and symbol not in busy:
+        built_in = symbol.name in ("ForIn.forIn", "List.foldl") and len(part.arguments) == 3
+        if part.is_free and (built_in or (symbol not in busy and is_loop(symbol, vocabulary))):
             found.append(part)
     return found
+
+
+def is_loop(symbol: Symbol, vocabulary: Vocabulary) -> bool:
+    """Whether it calls itself only as the last thing that it does, and computes some argument of that call."""
+    if not (symbol.is_nearby and symbol.is_recursive and symbol.written):
+        return False
+    parts = [part for equation in vocabulary.equations(symbol) for part in equation.conclusion.arguments[1:]]
+    again = [each for part in parts for each in part.subterms() if each.head is symbol]
+    computes = any(not each.is_variable and each.sort for call in again for each in call.arguments)
+    return computes and sum(each.head is symbol for part in parts for each in _ends(part)) == len(again)
+
+
+def _ends(term: Term) -> Iterator[Term]:
+    """The parts whose value may be the term's."""
+    if isinstance(term.head, Binder) or term.head is IF or term.symbol.name in ("match", "cond", "Bool.and", "Bool.or"):
+        for each in term.arguments[not isinstance(term.head, Binder) :]:
+            yield from _ends(each)
+    else:
+        yield term
 
 
 def is_general(call: Term) -> bool:

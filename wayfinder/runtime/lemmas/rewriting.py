@@ -75,6 +75,13 @@ class Rewriter:
         except RecursionError:
             raise Loops from None
 
+    def leaves(self, term: Term) -> bool:
+        """Whether no rule changes it."""
+        try:
+            return self.normal(term) == term
+        except Loops:
+            return False
+
     def _normalised(self, term: Term) -> Term:
         if (found := self._normal.get(term)) is not None:
             return found

@@ -252,6 +252,7 @@ class Sequent:
     variables: tuple[Term, ...]
     facts: Mapping[str, Term]  # by their names
     target: Term
+    is_whole: bool = True  # no part of it is hidden from its terms
 
     @cached_property
     def claim(self) -> Claim:

@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from wayfinder.runtime.lean.backend import Backend, State
@@ -77,9 +78,10 @@ class Vocabulary:
         if not found or not found["target"]:
             return None
         facts = {name: self._term(fact) for name, fact in found["facts"] if fact}
-        return Sequent(
-            tuple(self._term(each) for each in found["variables"] if each), facts, self._term(found["target"])
-        )
+        variables = tuple(self._term(each) for each in found["variables"] if each)
+        goal = Sequent(variables, facts, self._term(found["target"]))
+        shown = state.goals[0].own
+        return replace(goal, is_whole=whole is False or {*shown} <= {each.written for each in goal.symbols()})
 
     def equations(self, symbol: Symbol) -> list[Claim]:
         """Those of a definition, or the constructors of an inductive predicate."""

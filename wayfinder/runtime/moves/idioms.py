@@ -1,40 +1,144 @@
-"""What Lean's library needs to be told, for goals about its arrays, lists, strings and numbers."""
+"""What Lean's library needs to be told, for goals about its arrays, lists, strings and numbers.
+
+A table's key names the constants that a goal must have; `a|b` is either one.
+"""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 from wayfinder.runtime.lean.backend import Goal
-from wayfinder.runtime.lemmas.terms import Sequent
+from wayfinder.runtime.lemmas.terms import EQUAL, Sequent, Term
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
 
+T = TypeVar("T")
 IDIOM = Kind("claim idiom")
 OF_PROGRAMS = ("Array.", "GetElem", "String.", "ForIn", "List.foldl")  # what the names of their functions start with
-FOR_SIMP = {"List.isPerm": "List.isPerm_iff"}
-FOR_GRIND = {"Id.run": "Id.run_pure", "List.Perm": "List.perm_iff_count"}
+INDEXED = "GetElem.getElem|GetElem?.getElem?|GetElem?.getElem!"
+WORDS = [f"{sign}Int{width}" for sign in ("U", "") for width in (8, 16, 32, 64)]
+ORDERS = ("LE.le", "LT.lt")
+
+# Which argument is the array, for the functions that are best understood through its list.
+OVER_ARRAYS = {"ForIn.forIn": 0, "Array.foldl": 2, "Array.foldr": 2, "Array.sum": 0, "Array.count": 1, "Array.countP": 1}
+# The library has lemmas only for the new name, and to write the old one anywhere but in `delta` draws a warning.
+RENAMED = {"String.mk": "String.ofList", "String.data": "String.toList", "List.asString": ""}
+NOTATIONS = {f"{word}.{name}": sign for word in WORDS for name, sign in (("xor", "^^^"), ("land", "&&&"), ("lor", "|||"))}
+
+FOR_SIMP = {
+    "List.isPerm": "List.isPerm_iff",
+    "String.length": "← String.length_toList",
+    "Array.all": "Array.all_iff_forall",
+    "Array.any": "Array.any_iff_exists",
+    "Array.eraseIdx!": "Array.eraseIdx!",
+    "Array.insertIdx!": "Array.insertIdx!",
+    "List.Pairwise HAppend.hAppend": "List.pairwise_append",
+    "List.Nodup HAppend.hAppend": "List.nodup_append",
+    "HSub.hSub And Nat": "Nat.sub_eq_zero_iff_le, ← Nat.le_antisymm_iff",
+    "HSub.hSub And Int": "Int.sub_eq_zero",
+    "Std.Rco Nat": "show ∀ {β} (a b : Nat) (s : β) f, forIn (m := Id) (a...b) s f = forIn (List.range' a (b - a)) s f"
+    " by simp [forIn, Std.Rco.forIn'_eq_forIn'_toList, show ∀ a b : Nat, (a...b).toList = List.range' a (b - a)"
+    " by simp [List.ext_getElem_iff]]",
+}
+FOR_GRIND = {
+    "Id.run": "Id.run_pure",
+    "List.Perm Membership.mem": "List.Perm.mem_iff",
+    "List.Perm List.length": "List.Perm.length_eq",
+    f"List.Pairwise {INDEXED}": "List.pairwise_iff_getElem",
+    "List.take": "List.take_of_length_le",
+    "Array.eraseIdx!": "Array.eraseIdx!",
+    "Nat.gcd HMod.hMod": "Nat.gcd_rec, Nat.gcd_comm",
+    "HMul.hMul LE.le|LT.lt Nat": "Nat.le_mul_self",
+}
+# Other forms of a goal, which may or may not be better.
+REWRITES = {
+    f"List.take {INDEXED}": ("simp (disch := grind) only", "List.take_succ_eq_append_getElem"),
+    "List.range HAdd.hAdd": ("simp", "List.range_succ"),
+    "List.range' HAdd.hAdd": ("simp", "List.range'_concat"),
+    "List.replicate HAdd.hAdd": ("simp", "List.replicate_succ"),
+    f"Membership.mem List {INDEXED}": ("simp only", "List.mem_iff_getElem"),
+    f"Membership.mem Array {INDEXED}": ("simp only", "Array.mem_iff_getElem"),
+    f"List.Pairwise {INDEXED}|List.take": ("simp only", "List.pairwise_iff_getElem"),
+    "List.Perm": ("simp", "List.perm_iff_count, List.count_cons"),
+    f"List.find? {INDEXED}": ("simp only", "List.find?_eq_some_iff_getElem"),
+    "List.findIdx?": ("simp only", "List.findIdx?_eq_some_iff_getElem"),
+    "Array.findIdx?": ("simp only", "Array.findIdx?_eq_some_iff_getElem"),
+    "List.takeWhile|List.dropWhile HAppend.hAppend": ("simp +contextual", "*, List.takeWhile_append_of_pos, List.dropWhile_append_of_pos"),
+    "String Eq": ("simp", "← String.toList_inj"),
+    **{f"{word} Eq": ("simp", f"← {word}.toBitVec_inj") for word in WORDS},
+}
 
 
 def for_simp(goal: Goal) -> list[str]:
-    return _listed(FOR_SIMP, goal)
+    return [*dict.fromkeys(lemma for lemmas in _chosen(FOR_SIMP, goal) for lemma in _listed(lemmas))]
 
 
 def for_grind(goal: Goal) -> list[str]:
-    return _listed(FOR_GRIND, goal)
+    return [*dict.fromkeys(lemma for lemmas in _chosen(FOR_GRIND, goal) for lemma in _listed(lemmas))]
 
 
-def preparing(sequent: Sequent, names: Names) -> Iterator[Move]:
-    """A loop over an array is one over its list."""
+def preparing(goal: Goal, sequent: Sequent) -> Iterator[Move]:
+    """Steps that lose nothing."""
+    present = _symbols(goal)
+    for old, new in RENAMED.items():
+        if old in present:
+            yield Move(IDIOM, f"delta {old} at *" + (f"\nsimp only [← {new}.eq_1] at *" if new else ""))
+    for name in sorted(present & NOTATIONS.keys()):
+        yield Move(IDIOM, f"simp only [show ∀ a b, {name} a b = a {NOTATIONS[name]} b from fun _ _ => rfl] at *")
     for part in sequent.subterms():
-        if part.symbol.name in ("ForIn.forIn", "Array.foldl", "Array.foldr"):
-            for each in part.arguments[:1] if part.symbol.name == "ForIn.forIn" else part.arguments[2:3]:
-                if each in sequent.variables and each.sort and each.sort.kind == "array":
-                    yield Move(IDIOM, f"obtain ⟨{each.name}⟩ := {each.name}")
+        for each in part.arguments[OVER_ARRAYS[part.symbol.name] :][:1] if part.symbol.name in OVER_ARRAYS else ():
+            if each in sequent.variables and each.sort and each.sort.kind == "array":
+                yield Move(IDIOM, f"obtain ⟨{each.name}⟩ := {each.name}")
 
 
 def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
-    yield from ()
+    """Guesses, each with its cost."""
+    location = f" at {' '.join(fact.name for fact in names.facts)} ⊢" if names.facts else ""
+    for tactic, lemmas in _chosen(REWRITES, goal):
+        yield 0.45, Move(IDIOM, tactic, tuple(_listed(lemmas)), "" if "*" in lemmas else location)
+    sort = sequent.target.arguments[0].sort if sequent.target.head is EQUAL else None
+    if sort and sort.kind in ("list", "array") and not _symbols(goal).isdisjoint([*INDEXED.split("|"), "List.take"]):
+        yield 0.6, Move(IDIOM, "apply List.ext_getElem" if sort.kind == "list" else "apply Array.ext")
+    yield from _of_numbers(sequent, names)
 
 
-def _listed(table: dict[str, str], goal: Goal) -> list[str]:
-    present = {*goal.symbols, *(symbol for fact in goal.facts for symbol in fact.symbols)}
-    wanted = (lemmas for symbols, lemmas in table.items() if present.issuperset(symbols.split()))
-    return [*dict.fromkeys(lemma for lemmas in wanted for lemma in lemmas.split(", "))]
+def _of_numbers(goal: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
+    """`grind` knows rings and linear arithmetic, so truncation, halving and products of bounds are spelled out."""
+    parts = [*goal.subterms()]
+    products = [each for each in parts if _is_product(each)]
+    factors = [each for each in goal.variables if each.sort and each.sort.kind == "nat" and any(each in part.variables for part in products)]
+    for each in factors[:2]:
+        if any(part.symbol.name == "HSub.hSub" and each in part.arguments[0].variables for part in parts):
+            yield 0.4, Move(IDIOM, f"rcases {each.name} with _ | _ | {each.name} <;> grind", finishing=True)
+        if any(part.symbol.name == "HDiv.hDiv" and part.arguments[0] == each and part.arguments[1].symbol.number == 2 for part in parts):
+            (half,), name = names.fresh("half"), each.name
+            split = f"obtain ⟨{half}, rfl | rfl⟩ : ∃ k, {name} = 2 * k ∨ {name} = 2 * k + 1 := ⟨{name} / 2, by omega⟩"
+            powers = "Nat.mul_add_div, Nat.pow_succ, Nat.pow_mul, Int.pow_succ, Int.pow_mul"
+            yield 0.5, Move(IDIOM, f"{split}\nall_goals try simp [{powers}] at *")
+    bounds = [(name, fact) for name, fact in goal.facts.items() if fact.symbol.name in ORDERS and not any(map(_is_product, fact.subterms()))]
+    scaled = [
+        f"have := Nat.mul_le_mul_right {each.name} {name if fact.symbol.name == 'LE.le' else f'(Nat.succ_le_of_lt {name})'}"
+        for name, fact in bounds
+        for each in factors[:3]
+        if fact.arguments[0].sort is each.sort
+    ]
+    if scaled and any(part.symbol.name in ORDERS for part in goal.target.subterms()):
+        yield 0.5, Move(IDIOM, "\n".join([*scaled[:6], "grind"]), finishing=True)
+
+
+def _is_product(term: Term) -> bool:
+    if term.symbol.name == "HPow.hPow":
+        return bool(term.arguments[0].variables)
+    return term.symbol.name == "HMul.hMul" and all(each.variables for each in term.arguments)
+
+
+def _symbols(goal: Goal) -> set[str]:
+    return {*goal.symbols, *(symbol for fact in goal.facts for symbol in fact.symbols)}
+
+
+def _chosen(table: dict[str, T], goal: Goal) -> list[T]:
+    present = _symbols(goal)
+    return [value for key, value in table.items() if all(present.intersection(each.split("|")) for each in key.split())]
+
+
+def _listed(lemmas: str) -> list[str]:
+    return [lemmas] if lemmas.startswith("show ") else lemmas.split(", ")

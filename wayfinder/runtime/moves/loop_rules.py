@@ -8,7 +8,7 @@ from wayfinder.runtime.lemmas.terms import EQUAL, PROOF, Term, conjunction, vari
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves.move import Kind, Move
 
-INVARIANT = Kind("claim invariant")
+INVARIANT, STARTING = Kind("claim invariant"), Kind("claim loop start")
 STEPPING = Kind("claim loop induction", inducts=True)
 
 _RULES = {
@@ -90,7 +90,7 @@ def _of_call(invariant: Invariant, vocabulary: Vocabulary, text: Callable[..., s
     """Puts any state that meets the invariant in place of the first, and goes on by the function's own induction."""
     loop = invariant.loop
     assert loop.general and loop.call.sort
-    result, equation = fresh("result", "h_result")
+    result, equation, reached = fresh("result", "h_result", "invariant")
     proofs = [new.arguments[0] for old, new in zip(loop.call.arguments, loop.general.arguments, strict=True) if new.head is PROOF and old != new]
     parts = [*_split(loop, vocabulary), *proofs, *invariant.conjuncts]
     names = fresh(*["h_seen"] * len(loop.place[:1]), *["inv"] * (len(parts) - len(loop.place[:1])))
@@ -98,11 +98,14 @@ def _of_call(invariant: Invariant, vocabulary: Vocabulary, text: Callable[..., s
     firsts = ["[]", "_", *"_" * len(loop.state), "rfl"] if loop.place else [*"_" * len(loop.state)]
     given = ", ".join([*firsts, *["?_"] * (len(parts) - len(loop.place[:1])), "rfl"])
     pattern = ", ".join([*(each.name for each in loop.variables), *names, equation])
+    general = text(loop.general, loop.variables).partition(" =>")[2].strip()
     induction = [
+        f"obtain ⟨{pattern}⟩ := {reached}",
         f"generalize {text(loop.call, [])} = {result} at *",
-        f"fun_induction {text(loop.general, [])}" + (f" generalizing {loop.place[0].name}" if loop.place else ""),
+        f"fun_induction {general}" + (f" generalizing {loop.place[0].name}" if loop.place else ""),
     ]
-    return Move(INVARIANT, f"obtain ⟨{pattern}⟩ : {statement} :=\n  ⟨{given}⟩", then=(Move(STEPPING, "\n".join(induction)),))
+    then = Move(STEPPING, "\n".join(induction)), Move(STARTING, f"refine ⟨{given}⟩")
+    return Move(INVARIANT, f"have {reached} : {statement} := ?_", then=then)
 
 
 def _split(loop: Loop, vocabulary: Vocabulary) -> list[Term]:

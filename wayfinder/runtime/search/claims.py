@@ -1,6 +1,7 @@
 """What lemma discovery works on: claims, the goals of their proofs, and the steps between those."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -70,7 +71,7 @@ class Obligation:
     tried: dict[object, Inference | None] = field(default_factory=dict)
     failed: tuple[float, int] = (-math.inf, 0)  # with this much effort, when this many lemmas were proved
     sequent: Sequent | None = None
-    invariants: dict[Term, list[tuple[float, Move]]] = field(default_factory=dict)  # for each loop, with their costs
+    invariants: dict[Term, tuple[list[tuple[float, Move]], Iterator]] = field(default_factory=dict)  # found, and to come
     in_loop: bool = False  # it is a case of a loop's induction
     is_read: bool = False  # `sequent` has been asked for
     conjectures: dict[int, list[Conjecture]] = field(default_factory=dict)  # by how far exploring went

@@ -1,6 +1,7 @@
 """The claims that lemma discovery considers at a stuck goal, each with its cost."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 
 from wayfinder.runtime.lemmas.generalise import generalisations
 from wayfinder.runtime.lemmas.laws import Laws
@@ -48,16 +49,25 @@ class Conjectures:
         """Finding one takes a while, so each is sought only when the effort allows its use."""
         if effort < (0 if self._options.of_program else 2) or not (sequent := self._options.sequent(goal)):
             return
-        for rank, call in enumerate(calls(sequent, goal.hypotheses)[:3]):
-            if (cost := rank + 2 * is_general(call)) <= effort:
-                if call not in goal.invariants:
+        for rank, call in enumerate(calls(sequent, goal.hypotheses, self._tester.vocabulary)[:3]):
+            cost = rank + 2 * is_general(call)
+            found, more = goal.invariants.setdefault(call, ([], self._for_loop(goal, sequent, call)))
+            for at in count():
+                while at == len(found) and cost + at // 2 <= effort and self._advance(more, found):
                     self._pause()
-                    goal.invariants[call] = [*self._for_loop(goal, sequent, call)]
-                for extra, move in goal.invariants[call]:
-                    if cost + extra <= effort:
-                        yield Option(move, cost + extra, seconds=RULE)
+                if at == len(found):
+                    break
+                if cost + found[at][0] <= effort:
+                    yield Option(found[at][1], cost + found[at][0], seconds=RULE)
 
-    def _for_loop(self, goal: Obligation, sequent: Sequent, call: Term) -> Iterator[tuple[float, Move]]:
+    def _advance(self, more: Iterator[tuple[float, Move] | None], found: list[tuple[float, Move]]) -> bool:
+        for each in more:
+            found += [each] if each else []
+            return True
+        return False
+
+    def _for_loop(self, goal: Obligation, sequent: Sequent, call: Term) -> Iterator[tuple[float, Move] | None]:
+        """None stands where the work can pause."""
         vocabulary, taken = self._tester.vocabulary, {*self._book.taken, *(each.name for each in goal.state.goals[0].locals)}
 
         def fresh(stem: str, sort: Sort) -> Term:
@@ -69,10 +79,15 @@ class Conjectures:
 
         finder = Finder(sequent, goal.hypotheses, call, self._tester, fresh)
         names = Names(goal.state.goals[0], taken - {"result"})
-        for rank, invariant in enumerate(finder.invariants()):
-            self.invariants_tried.append((texts(conjunction(invariant.conjuncts), invariant.loop.variables, "fun") or ["?"])[0])
-            for move in dict.fromkeys(loop_rules.moves(invariant, vocabulary, texts, names.fresh)):
+        rank = 0
+        for invariant in finder.invariants():
+            if not invariant:
+                yield None
+                continue
+            self.invariants_tried += texts(conjunction(invariant.conjuncts), invariant.loop.variables, "fun")[:1]
+            for move in loop_rules.moves(invariant, vocabulary, texts, names.fresh):
                 yield rank + 2 * (not invariant.suffices), move
+            rank += 1
 
     def _direct(self, goal: Obligation, sequent: Sequent) -> Iterator[Conjecture]:
         found = generalisations(sequent, goal.hypotheses, self._tester, Rewriter(self._book.equations))

@@ -206,6 +206,10 @@ class Discovery:
             assuming = [lemma.assumption for lemma in option.lemmas]
             seconds = min(option.seconds, self._clock.left)
             outcome = self._backend.run(goal.state, move.text, seconds, move.finishing, True, assuming)
+            if outcome.warned and not outcome.error and move.tactic == "grind":  # It knows one of the lemmas already.
+                fewer = (option._replace(move=move.without(each), key=(option.key, each)) for each in move.premises)
+                goal.tried[key] = next(filter(None, (self._run(goal, each) for each in fewer)), None)
+                return goal.tried[key]
             texts = [each.text for state in outcome.states for each in state.goals]
             worked = not (outcome.error or outcome.warned) and self._usable(outcome)
             moved = move.kind == RESTATING or goal.state.goals[0].text not in texts

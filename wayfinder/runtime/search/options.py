@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Local, State
-from wayfinder.runtime.lemmas.loops import calls, is_general
+from wayfinder.runtime.lemmas.loops import calls, is_general, is_loop
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol
 from wayfinder.runtime.lemmas.values import PROP
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
@@ -44,11 +44,12 @@ class Options:
     def open(self, state: State, reach: Sequence[Symbol]) -> None:
         self.outer = len(state.goals[0].locals)
         self.predicates = _written([each for each in reach if each.is_predicate and each.own and each.written])
-        self.of_program = any(
-            each.name.startswith(idioms.OF_PROGRAMS) or not self._vocabulary.reduces(each) for each in reach
-        ) or any(
-            each.is_nearby and each.is_definition and not each.is_recursive and each.result is PROP for each in reach
-        )
+        self.of_program = any(map(self._is_of_program, reach))
+
+    def _is_of_program(self, symbol: Symbol) -> bool:
+        specifies = symbol.is_nearby and symbol.is_definition and not symbol.is_recursive and symbol.result is PROP
+        computes = is_loop(symbol, self._vocabulary) and all(not sort or sort.kind != "inductive" for sort in symbol.parameters)
+        return specifies or computes or symbol.name.startswith(idioms.OF_PROGRAMS) or not self._vocabulary.reduces(symbol)
 
     def sequent(self, goal: Obligation) -> Sequent | None:
         if not goal.is_read:
@@ -80,6 +81,8 @@ class Options:
             for given in [*([f" _ ({seen}.trans (List.append_cons ..))"] if seen else []), ""]:
                 yield Option(Move(TIDYING, f"apply {name}{given} <;> clear {name}"), forced=True)
         yield from (Option(move, forced=True, seconds=6 * QUICK) for move in goal.script)
+        if goal.script:
+            return
         if opening and names.facts:
             yield opening
         if goal.simplified_with is None and not goal.may_induct and not self.of_program:
@@ -97,14 +100,15 @@ class Options:
         bare = all(fact.name in goal.hypotheses for fact in names.facts) and BEYOND_SIMP.isdisjoint(shown.symbols)
         grind = self._grind(goal, sequent, touching)
         yield grind._replace(cost=0.6 if bare and all(each.for_simp for each in touching) else 0.0)
+        plain = bool(sequent and self.of_program) and self._is_plain(goal)
         if goal.splits < MOST_SPLITS:
-            yield from self._splits(goal, names.facts)
+            yield from self._splits(goal, names.facts, late=not goal.may_induct or plain)
         if sequent and goal.may_induct:
-            late = 0.8 * self._has_loop(goal, sequent)  # An invariant is tried first.
+            late = 1.5 * plain + 0.8 * self._has_loop(goal, sequent)  # Idioms and invariants are tried first.
             yield from (option._replace(cost=option.cost + late) for option in self._inductions(sequent))
         elif sequent and goal.splits < MOST_SPLITS:
             yield from self._unblocking(goal, sequent)
-        if sequent and goal.splits < MOST_SPLITS:
+        if sequent and goal.splits < MOST_SPLITS and not (goal.may_induct and self._has_loop(goal, sequent)):
             yield from (Option(move, cost, seconds=3 * QUICK) for cost, move in idioms.steps(shown, sequent, names))
         yield grind._replace(cost=4.0, seconds=5 * grind.seconds)
 
@@ -125,11 +129,19 @@ class Options:
         listed = (*(() if only else _written(self._reducing(goal))), *facts, *(lemma.name for lemma in rules))
         return Option(Move(CLOSING, "simp only" if only else "simp", listed, finishing=True), lemmas=rules)
 
+    def _is_plain(self, goal: Obligation) -> bool:
+        """Whether it has neither a loop nor a recursion of the project's."""
+        assert goal.sequent
+        recursive = any(each.is_nearby and (each.is_recursive or each.is_predicate) for each in self._vocabulary.reach(goal.sequent.symbols()))
+        return not recursive and not self._has_loop(goal, goal.sequent)
+
     def _has_loop(self, goal: Obligation, sequent: Sequent) -> bool:
-        return self.of_program and not all(map(is_general, calls(sequent, goal.hypotheses)))
+        return self.of_program and not all(map(is_general, calls(sequent, goal.hypotheses, self._vocabulary)))
 
     def _reducing(self, goal: Obligation) -> list[Symbol]:
-        return [each for each in goal.definitions if self._vocabulary.reduces(each)]
+        """The definitions that `simp` and `grind` are given, as far as the goal is known to need them."""
+        reach = {each.written for each in self._vocabulary.reach(goal.sequent.symbols())} if goal.sequent and goal.sequent.is_whole else None
+        return [each for each in goal.definitions if self._vocabulary.reduces(each) and (reach is None or each.written in reach)]
 
     def _tidying(self, goal: Obligation, fact: Local, names: Names) -> Iterator[Option]:
         if fact.defines:
@@ -141,17 +153,21 @@ class Options:
     def _simplifying(self, goal: Obligation, sequent: Sequent | None, touching: frozenset[Lemma]) -> Iterator[Option]:
         shown, facts, rules = goal.state.goals[0], self.names(goal).facts, self._book.for_simp
         location = f" at {' '.join(fact.name for fact in facts)} ⊢" if facts else ""
+        unfolded = self._reducing(goal)
+        if self.of_program and sequent:
+            yield from (Option(move, forced=True) for move in idioms.preparing(shown, sequent))
         if self.of_program and goal.simplified_with is None and sequent:
             # What a specification says as it was written is often easier for `grind` than what `simp` makes of it.
             wrappers = [each for each in goal.definitions if not each.is_recursive and each.equations < 2]
             if not sequent.symbols().isdisjoint(wrappers):
                 move = Move(UNFOLDING, "simp only", _written(wrappers), location)
                 yield Option(move, forced=True, seconds=6 * QUICK)
-            yield from (Option(move, forced=True) for move in idioms.preparing(sequent, self.names(goal)))
             if not (goal.may_induct and self._has_loop(goal, sequent)):
                 yield self._grind(goal, sequent, touching)
         if goal.simplified_with is None or any(lemma.for_simp for lemma in touching - goal.simplified_with):
-            listed = (*_equations(self._reducing(goal)), *idioms.for_simp(shown), *(lemma.name for lemma in rules))
+            # A loop is not unrolled before its invariant has been sought.
+            loops = {each.symbol for each in calls(sequent, (), self._vocabulary)} if sequent and goal.may_induct and self._has_loop(goal, sequent) else ()
+            listed = (*_equations([each for each in unfolded if each not in loops]), *idioms.for_simp(shown), *(lemma.name for lemma in rules))
             tactic = "simp +zetaDelta" if any(each.value for each in shown.locals) else "simp"
             seconds = QUICK * (1 + 3 * self.of_program)
             yield Option(Move(SIMPLIFYING, tactic, listed, location), 0.0, rules, True, seconds, touching)
@@ -159,8 +175,7 @@ class Options:
             yield self.simp(goal, rules)._replace(key=touching)
 
     def _grind(self, goal: Obligation, sequent: Sequent | None, touching: frozenset[Lemma]) -> Option:
-        reach = self._vocabulary.reach(sequent.symbols()) if sequent and self.of_program else goal.definitions
-        unfolded = _written([each for each in self._reducing(goal) if each in reach])
+        unfolded = _written(self._reducing(goal))
         move = Move(
             CLOSING, "grind", (*unfolded, *self.predicates, *idioms.for_grind(goal.state.goals[0])), finishing=True
         )
@@ -168,8 +183,9 @@ class Options:
             move, 0.0, self._book.relevant(sequent), seconds=GRINDING * (1 + 1.5 * self.of_program), key=touching
         )
 
-    def _splits(self, goal: Obligation, facts: Sequence[Local]) -> Iterator[Option]:
-        shown, late = goal.state.goals[0], not goal.may_induct
+    def _splits(self, goal: Obligation, facts: Sequence[Local], late: bool) -> Iterator[Option]:
+        """It is `late` when no induction is to come, which an early split would weaken."""
+        shown = goal.state.goals[0]
         if not CONDITIONALS.isdisjoint(shown.symbols):
             # A `match` comes from unfolding a call, and splitting it can go on without end.
             forced = late and "match" not in shown.symbols
@@ -178,7 +194,7 @@ class Options:
             yield Option(Move(SPLITTING, "constructor"), 0.0 if late else 0.5, forced=late)
         for fact in facts:
             if not CONDITIONALS.isdisjoint(fact.symbols) and fact.head != "∀":
-                yield Option(Move(SPLITTING, f"split at {fact.name}"), 0.5)
+                yield Option(Move(SPLITTING, f"split at {fact.name}"), 0.5, forced="ForInStep" in fact.symbols)
             elif fact.head == "Or":
                 yield Option(Move(SPLITTING, f"rcases {fact.name} with {fact.name} | {fact.name}"), 0.5, forced=late)
         if shown.head == "Iff":

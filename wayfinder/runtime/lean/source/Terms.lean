@@ -67,7 +67,7 @@ private partial def abstracted (function : Expr) (rest : List Expr) (locals vary
   let .forallE name type _ info ← whnfD (← inferType function) | throwError "not a function"
   let isFixed ← pure (!info.isExplicit || argument.isRawNatLit) <&&> not <$> isProp type <||> isErasedType type <&&> not <$> isProp type
   if ← pure isFixed <&&> isClosed argument then abstracted (function.app argument) rest locals varying else
-    withLocalDeclD name type.headBeta fun x => abstracted (function.app x) rest (locals.push x) (varying.push argument)
+    withLocalDeclD name type.headBeta.cleanupAnnotations fun x => abstracted (function.app x) rest (locals.push x) (varying.push argument)
 
 mutual
 
