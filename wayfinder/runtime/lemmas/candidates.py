@@ -36,7 +36,7 @@ class Candidates:
         yield from (EQUAL(part, first) for part, first in self._parts.items())
         for formula in dict.fromkeys(self._formulas()):
             for ending, cut in product(self._endings if self._result in formula.variables else [{}], self._cuts):
-                yield from (each for each in conjuncts(self._reduced(formula.replaced(ending).replaced(cut))) if self._is_fit(each))
+                yield from (each for each in conjuncts(self._reduced(_cut(formula.replaced(ending), cut))) if self._is_fit(each))
         yield from filter(self._is_fit, (each for condition in self._conditions for each in (condition, NOT(condition))))
         yield from filter(self._is_fit, self._of_elements())
 
@@ -47,7 +47,7 @@ class Candidates:
             kind = sort.kind if sort else ""
             shapes = {"{0} = {1}": combinations(values, 2)}
             if kind in ("nat", "int"):
-                simple = [each for each in values if each not in self._computed]
+                simple = [each for each in values if each not in self._computed or each in self._bounds]
                 shapes |= {shape: permutations(simple, 2) for shape in ("{0} < {1}", "{0} ≤ {1}", "{0} ≤ {1} + 1", "{0} = {1} + 1")}
                 sums = [(*pair, c) for pair in combinations_with_replacement(values, 2) for c in values if c not in pair]
                 shapes |= dict.fromkeys(("{0} + {1} = {2}", "{0} + {1} + 1 = {2}", "{0} + {1} = {2} + 1", "{0} * {1} = {2}"), sums)  # type: ignore[arg-type]
@@ -101,8 +101,8 @@ class Candidates:
     @cached_property
     def _computed(self) -> list[Term]:
         whole = [part for part in self._post.subterms() if part.arguments and _is_data(part) and self._is_ghost(part)]
-        whole = sorted((each for each in dict.fromkeys(whole) if each not in self._bounds), key=lambda part: -part.size)[:4]
-        return [*dict.fromkeys(self._reduced(part.replaced(cut)) for part in whole for cut in self._cuts)]
+        whole = sorted(dict.fromkeys(whole), key=lambda part: -part.size)[:4]
+        return [*dict.fromkeys(self._reduced(_cut(part, cut)) for part in whole for cut in self._cuts)]
 
     @cached_property
     def _firsts(self) -> dict[Term, Term]:
@@ -261,6 +261,13 @@ class Candidates:
 
     def _is_fit(self, term: Term) -> bool:
         return self._moves(term) and {*term.variables} <= self._known and term.size <= LARGEST
+
+
+def _cut(term: Term, values: Values) -> Term:
+    """An element is the same in a list and in the part of it that is done, so it keeps its list."""
+    if term.symbol.name.startswith("GetElem") and values.get(term.arguments[0], term).symbol.name == "List.take":
+        return term
+    return values.get(term) or term.mapped(lambda each: _cut(each, values))
 
 
 def _is_nat(term: Term) -> bool:

@@ -6,11 +6,11 @@ each made-up state from which one step would break the invariant or miss the pos
 
 import operator
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from wayfinder.runtime.lemmas.candidates import Candidates
-from wayfinder.runtime.lemmas.loops import Exit, Fresh, Loop, Row, compiled, read
+from wayfinder.runtime.lemmas.loops import Exit, Fresh, Loop, Row, compiled, is_loop, read
 from wayfinder.runtime.lemmas.terms import IMPLIES, Sequent, Term, bind, conjuncts
 from wayfinder.runtime.lemmas.testing import UNDEFINED, Tester, Tests
 
@@ -136,7 +136,12 @@ class Finder:
 
     def _is_about_state(self, term: Term) -> bool:
         """That the loop gives the right result from here is true, but of no use."""
-        return self._loop.kind != "call" or self._loop.call.symbol not in term.symbols()
+        own, vocabulary = {*self._loop.variables}, self._tester.vocabulary
+        return not any(is_loop(part.symbol, vocabulary) and not own.isdisjoint(part.variables) and self._is_program(part) for part in term.subterms())
+
+    def _is_program(self, call: Term) -> bool:
+        """A specification may use a loop of its own, on the elements."""
+        return call.symbol is self._loop.call.symbol or any(call.symbol in each.symbols() for each in self._loop.call.arguments)
 
     def _falls(self, measure: Term) -> bool:
         return all(self._lowers(measure, state, self._step(state)) for state in self._reached)
@@ -252,7 +257,7 @@ class Finder:
                 yield None
                 sample = self._chance.sample(bad, min(24, len(bad)))
                 counts = {each: sum(not holds(each, state) for state in sample) for each in true if each not in banned and each not in chosen}
-                best = max(counts, key=lambda each: counts[each] / (12 + each.size), default=None)
+                best = max(counts, key=lambda each: counts[each] / _weight(each), default=None)
                 if best is not None and counts[best]:
                     chosen.append(best)
                     continue
@@ -278,6 +283,13 @@ class Finder:
             if len(kept) < len(inside) and len(chosen) + len(found) < LARGEST:
                 found, inside = [*found, each], kept
         return found
+
+
+@lru_cache(1024)
+def _weight(term: Term) -> float:
+    """How hard it is to use: `grind` is slow with `take`, and finds few instances where an index is a sum."""
+    awkward = sum(part.symbol.name == "List.take" or (part.symbol.name.startswith("GetElem") and part.arguments[1].symbol.name == "HAdd.hAdd") for part in term.subterms())
+    return 8 + term.size + 12 * awkward
 
 
 def _passes(column: Sequence[Any], least: float = 0.5) -> bool:

@@ -92,6 +92,27 @@ class Laws:
                     found[claim.canonical] = 1.2 + 0.03 * claim.term.size
         return sorted(((cost, claim) for claim, cost in found.items()), key=lambda pair: pair[0])
 
+    def of_members(self, goal: Sequent) -> Iterator[Claim]:
+        """What is in a list that the project computes, and how often. Most properties are carried through by that."""
+        self._met = [part.symbol for part in goal.subterms()]
+        for part in dict.fromkeys(goal.subterms()):
+            inner = next((each for each in part.arguments if each.symbol.is_nearby and each.symbol.is_recursive), None)
+            if part.symbol.name in ("Membership.mem", "List.count") and inner and all(each.sort for each in inner.arguments):
+                general = inner.symbol(*(variable(f"x{at}", sort) for at, sort in enumerate(inner.symbol.parameters) if sort))
+                shape = part.symbol(*(general if each is inner else variable("a", each.sort) for each in part.arguments if each.sort))
+                if part.symbol.name == "List.count":
+                    others = (shape.replaced({general: each}) for each in self._gathered(general))
+                    yield from islice(filter(self._tester.holds, (Claim((), EQUAL(shape, each)) for each in others)), 1)
+                else:
+                    yield from (each for each in islice(filter(self._tester.holds, self._logical(shape)), 1) if not each.premises)
+
+    def _gathered(self, call: Term) -> list[Term]:
+        """The lists that hold all of one or two of the call's arguments."""
+        lists = [each for each in call.arguments if each.sort is call.sort]
+        pairs = [("(· :: ·)", one, other) for one in call.arguments for other in lists if call.sort and (one.sort,) == call.sort.parts]
+        pairs += [("(· ++ ·)", *pair) for pair in combinations(lists, 2)]
+        return [*lists, *filter(None, (self._tester.vocabulary.applied(*each) for each in pairs))]
+
     def rearranging(self, goal: Sequent, rules: Sequence[Rule]) -> list[Claim]:
         """The laws of the goal's operations, if the two sides of its target differ only by them."""
         laws = list(self.of_operations(goal))
@@ -118,7 +139,11 @@ class Laws:
                 holds = lambda a, b: EQUAL(symbol(a, b), self._true)  # noqa: B023, E731
             elif not (symbol.result and symbol.result.is_proposition):
                 continue
-            yield from filter(self._tester.holds, self._kept(holds(x, y), x, y)) if symbol.is_predicate else ()
+            if symbol.is_predicate:  # What every step keeps, a chain of steps keeps too.
+                steps = [each for each in self._known if each.is_predicate and each.parameters == symbol.parameters]
+                for step in [each for each in steps if each is not symbol] or [symbol]:
+                    kept = filter(self._tester.holds, self._kept(step(x, y), x, y))
+                    yield from (claim.replaced({step(x, y): symbol(x, y)}) for claim in kept)
             equality = Claim((), EQUAL(holds(x, y), EQUAL(x, y)))
             yield from (
                 [equality] if self._tester.holds(equality) else filter(self._tester.holds, _of_relation(holds, x, y, z))

@@ -18,6 +18,7 @@ from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 
 Fresh = Callable[[str, Sort], Term]  # a variable with an unused name like this one
 Row = tuple[Any, ...]  # values for some variables
+BUILT_IN = ("ForIn.forIn", "List.foldl")
 SHOWN_STEPS = 12  # of each test run, from which a function's state is told
 
 
@@ -56,7 +57,7 @@ def calls(goal: Sequent, hypotheses: Collection[str], vocabulary: Vocabulary) ->
     found = []
     for part in dict.fromkeys(goal.subterms()):
         symbol = part.symbol
-        built_in = symbol.name in ("ForIn.forIn", "List.foldl") and len(part.arguments) == 3
+        built_in = symbol.name in BUILT_IN and len(part.arguments) == 3
         if part.is_free and (built_in or (symbol not in busy and is_loop(symbol, vocabulary))):
             found.append(part)
     return found

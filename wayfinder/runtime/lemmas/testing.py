@@ -1,5 +1,6 @@
 """Tests claims on small values. A term is kept as its column: its value in each test."""
 
+import time
 from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
@@ -16,7 +17,7 @@ BATCHES = (
     sorted((1, 2, 3, 4, 4, 5, 5, 6) * 20),
 )  # the size of each test's values
 ENOUGH = 40  # tests that meet a claim's premises; if chance gives fewer, more are sought
-SOUGHT = 240
+SOUGHT, SEEKING = 240, 0.1  # tries, and seconds for them
 FUEL = 800  # calls for one test. It is also less than Python's limit on recursion.
 LEAST = 6  # tests, without which nothing is known
 
@@ -118,8 +119,12 @@ class Tester:
             sorts = {each.name: each.sort for each in variables if each.sort}
             sizes = (2 + step % 5 for step in range(SOUGHT))
             found = draws(self.vocabulary.program, self.vocabulary.sampler, sorts, [*map(code_of, premises)], sizes)
-            rows = [*islice(found, patience)]
-            rows = [row for row in [*rows, *(found if any(rows) else ())] if row is not None]
+            rows: list[list[Any]] = []
+            deadline = time.monotonic() + SEEKING
+            for tries, row in enumerate(found):
+                rows += [] if row is None else [row]
+                if (tries >= patience and not rows) or time.monotonic() > deadline:
+                    break
             columns = {each: [row[at] for row in rows] for at, each in enumerate(variables)}
             self._sought[premises] = Tests(self, [2 + at % 4 for at in range(len(rows))], columns)
         return self._sought[premises]

@@ -35,9 +35,8 @@ FOR_SIMP = {
     "List.Nodup HAppend.hAppend": "List.nodup_append",
     "HSub.hSub And Nat": "Nat.sub_eq_zero_iff_le, ← Nat.le_antisymm_iff",
     "HSub.hSub And Int": "Int.sub_eq_zero",
-    "Std.Rco Nat": "show ∀ {β} (a b : Nat) (s : β) f, forIn (m := Id) (a...b) s f = forIn (List.range' a (b - a)) s f"
-    " by simp [forIn, Std.Rco.forIn'_eq_forIn'_toList, show ∀ a b : Nat, (a...b).toList = List.range' a (b - a)"
-    " by simp [List.ext_getElem_iff]]",
+    "List.take HAdd.hAdd": "List.take_add_one, -List.take_append_getElem",
+    "List.Perm": "List.perm_iff_count",
 }
 FOR_GRIND = {
     "Id.run": "Id.run_pure",
@@ -51,14 +50,12 @@ FOR_GRIND = {
 }
 # Other forms of a goal, which may or may not be better.
 REWRITES = {
-    f"List.take {INDEXED}": ("simp (disch := grind) only", "List.take_succ_eq_append_getElem"),
     "List.range HAdd.hAdd": ("simp", "List.range_succ"),
     "List.range' HAdd.hAdd": ("simp", "List.range'_concat"),
     "List.replicate HAdd.hAdd": ("simp", "List.replicate_succ"),
     f"Membership.mem List {INDEXED}": ("simp only", "List.mem_iff_getElem"),
     f"Membership.mem Array {INDEXED}": ("simp only", "Array.mem_iff_getElem"),
     f"List.Pairwise {INDEXED}|List.take": ("simp only", "List.pairwise_iff_getElem"),
-    "List.Perm": ("simp", "List.perm_iff_count, List.count_cons"),
     f"List.find? {INDEXED}": ("simp only", "List.find?_eq_some_iff_getElem"),
     "List.findIdx?": ("simp only", "List.findIdx?_eq_some_iff_getElem"),
     "Array.findIdx?": ("simp only", "Array.findIdx?_eq_some_iff_getElem"),
@@ -76,7 +73,7 @@ def for_grind(goal: Goal) -> list[str]:
     return [*dict.fromkeys(lemma for lemmas in _chosen(FOR_GRIND, goal) for lemma in _listed(lemmas))]
 
 
-def preparing(goal: Goal, sequent: Sequent) -> Iterator[Move]:
+def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
     """Steps that lose nothing."""
     present = _symbols(goal)
     for old, new in RENAMED.items():
@@ -84,6 +81,17 @@ def preparing(goal: Goal, sequent: Sequent) -> Iterator[Move]:
             yield Move(IDIOM, f"delta {old} at *" + (f"\nsimp only [← {new}.eq_1] at *" if new else ""))
     for name in sorted(present & NOTATIONS.keys()):
         yield Move(IDIOM, f"simp only [show ∀ a b, {name} a b = a {NOTATIONS[name]} b from fun _ _ => rfl] at *")
+    for kind, interval, end in (("Rco", "a...b", "b"), ("Rcc", "a...=b", "b + 1")):
+        if {f"Std.{kind}.mk", "ForIn.forIn"} <= present:
+            listed, counted = names.fresh("listed", "counted")
+            yield Move(
+                IDIOM,
+                f"have {listed} {{β}} (r : Std.{kind} Nat) (s : β) f : forIn (m := Id) r s f = forIn r.toList s f :=\n"
+                f"  Std.{kind}.forIn'_eq_forIn'_toList\n"
+                f"have {counted} (a b : Nat) : ({interval}).toList = List.range' a ({end} - a) := by\n"
+                f"  apply List.ext_getElem <;> simp [Std.{kind}.getElem_toList_eq]\n"
+                f"simp only [{listed}, {counted}]\nclear {listed} {counted}",
+            )
     for part in sequent.subterms():
         for each in part.arguments[OVER_ARRAYS[part.symbol.name] :][:1] if part.symbol.name in OVER_ARRAYS else ():
             if each in sequent.variables and each.sort and each.sort.kind == "array":
@@ -141,4 +149,4 @@ def _chosen(table: dict[str, T], goal: Goal) -> list[T]:
 
 
 def _listed(lemmas: str) -> list[str]:
-    return [lemmas] if lemmas.startswith("show ") else lemmas.split(", ")
+    return lemmas.split(", ")

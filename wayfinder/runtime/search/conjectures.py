@@ -50,7 +50,8 @@ class Conjectures:
         if effort < (0 if self._options.of_program else 2) or not (sequent := self._options.sequent(goal)):
             return
         for rank, call in enumerate(calls(sequent, goal.hypotheses, self._tester.vocabulary)[:3]):
-            cost = rank + 2 * is_general(call)
+            # A fold in the step of another loop is mostly part of that loop's specification.
+            cost = rank + 2 * is_general(call) + (call.symbol.name == "List.foldl" and "List.take" in goal.state.goals[0].symbols)
             found, more = goal.invariants.setdefault(call, ([], self._for_loop(goal, sequent, call)))
             for at in count():
                 while at == len(found) and cost + at // 2 <= effort and self._advance(more, found):
@@ -95,6 +96,7 @@ class Conjectures:
         for rank, claim in enumerate(found[:6]):
             yield Conjecture(LEAST + 0.5 * rank + claim.term.size / 70, claim, closes=True)
         yield from (Conjecture(0.5 + claim.term.size / 70, claim) for claim in self._laws.of_relations(sequent))
+        yield from (Conjecture(0.3, claim) for claim in self._laws.of_members(sequent))
         yield from (Conjecture(LEAST, claim) for claim in self._laws.rearranging(sequent, self._book.rules))
 
     def _explored(self, goal: Sequent, level: int) -> list[Conjecture]:

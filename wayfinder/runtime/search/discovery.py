@@ -13,7 +13,7 @@ from wayfinder.runtime.lean.backend import Backend, Outcome, State
 from wayfinder.runtime.lemmas.rewriting import match
 from wayfinder.runtime.lemmas.terms import Claim, embeds
 from wayfinder.runtime.lemmas.testing import Tester
-from wayfinder.runtime.moves.loop_rules import STEPPING
+from wayfinder.runtime.moves.loop_rules import INVARIANT, STEPPING
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.book import Book, definitions, flipped, functions
 from wayfinder.runtime.search.claims import Conjecture, Inference, Lemma, Obligation, Pool
@@ -206,6 +206,7 @@ class Discovery:
             assuming = [lemma.assumption for lemma in option.lemmas]
             seconds = min(option.seconds, self._clock.left)
             outcome = self._backend.run(goal.state, move.text, seconds, move.finishing, True, assuming)
+            goal.is_slow |= outcome.timed_out and move.tactic == "grind"
             if outcome.warned and not outcome.error and move.tactic == "grind":  # It knows one of the lemmas already.
                 fewer = (option._replace(move=move.without(each), key=(option.key, each)) for each in move.premises)
                 goal.tried[key] = next(filter(None, (self._run(goal, each) for each in fewer)), None)
@@ -273,5 +274,7 @@ def _below(goal: Obligation, option: Option, at: int, state: State) -> Obligatio
         splits=goal.splits + (kind not in (NAMING, TIDYING, UNFOLDING, SIMPLIFYING, RESTATING)),
         depth=goal.depth + 1,
         script=goal.script if kind == NAMING else move.then[at : at + 1],
+        is_raw=kind != SIMPLIFYING and kind != SPLITTING and (goal.is_raw or kind.inducts or kind == INVARIANT),
+        is_slow=goal.is_slow and kind != INVARIANT,
         in_loop=kind == STEPPING or (goal.in_loop and kind == NAMING),
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Local, State
-from wayfinder.runtime.lemmas.loops import calls, is_general, is_loop
+from wayfinder.runtime.lemmas.loops import BUILT_IN, calls, is_general, is_loop
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol
 from wayfinder.runtime.lemmas.values import PROP
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
@@ -21,6 +21,7 @@ UNFOLDING, SIMPLIFYING = Kind("claim unfolding"), Kind("claim simp")
 CLOSING, SPLITTING = Kind("claim closer"), Kind("claim split")
 QUICK, GRINDING = 0.15, 0.1  # seconds for a step, and for the first try of `grind`
 MOST_SPLITS = 8
+THOROUGH = "grind (splits := 24) (gen := 12) (ematch := 8)"
 CONDITIONALS = {"ite", "dite", "cond", "match"}
 BEYOND_SIMP = CONDITIONALS | {"Nat", "Int", "And", "Or", "Iff", "Not", "False"}
 
@@ -96,21 +97,31 @@ class Options:
         sequent = self.sequent(goal)
         touching = self._book.touching(sequent)
         yield from self._simplifying(goal, sequent, touching)
+        plain = bool(sequent and self.of_program) and self._is_plain(goal)
+        looping = bool(sequent and goal.may_induct and self._has_loop(goal, sequent))
+        late = not goal.may_induct or plain
+        if shown.head == "And" and self.of_program and not looping and (goal.is_slow or not late):
+            # Each conjunct of a specification gets its own means. They are taken together later, if that fails.
+            yield Option(Move(SPLITTING, "constructor"), forced=late)
         # On a bare equation `grind` seldom does more than `simp` did, and it takes ten times as long.
         bare = all(fact.name in goal.hypotheses for fact in names.facts) and BEYOND_SIMP.isdisjoint(shown.symbols)
         grind = self._grind(goal, sequent, touching)
-        yield grind._replace(cost=0.6 if bare and all(each.for_simp for each in touching) else 0.0)
-        plain = bool(sequent and self.of_program) and self._is_plain(goal)
+        yield grind._replace(cost=1.0 if looping else 0.6 if bare and all(each.for_simp for each in touching) else 0.0)
         if goal.splits < MOST_SPLITS:
-            yield from self._splits(goal, names.facts, late=not goal.may_induct or plain)
+            yield from self._splits(goal, names.facts, late)
         if sequent and goal.may_induct:
-            late = 1.5 * plain + 0.8 * self._has_loop(goal, sequent)  # Idioms and invariants are tried first.
-            yield from (option._replace(cost=option.cost + late) for option in self._inductions(sequent))
+            # Idioms and invariants are tried first.
+            extra = 1.5 * plain + 0.8 * looping + 1.5 * (self.of_program and shown.head == "And")
+            for option in self._inductions(sequent):
+                yield option._replace(cost=option.cost + extra * option.move.kind.inducts)
         elif sequent and goal.splits < MOST_SPLITS:
             yield from self._unblocking(goal, sequent)
-        if sequent and goal.splits < MOST_SPLITS and not (goal.may_induct and self._has_loop(goal, sequent)):
+        if sequent and goal.splits < MOST_SPLITS and not looping:
             yield from (Option(move, cost, seconds=3 * QUICK) for cost, move in idioms.steps(shown, sequent, names))
-        yield grind._replace(cost=4.0, seconds=5 * grind.seconds)
+        for cost, times in ((1.6 if self.of_program else 4.0, 4), (5.0, 16)) if goal.is_slow else ():
+            yield grind._replace(cost=cost, seconds=times * grind.seconds)
+        if self.of_program and late:
+            yield grind._replace(move=replace(grind.move, tactic=THOROUGH), cost=2.6, seconds=4 * grind.seconds)
 
     def closing(self, goal: Obligation, lemma: Lemma) -> list[Option]:
         """The ways to close the goal with the lemma assumed."""
@@ -128,6 +139,9 @@ class Options:
         facts = tuple(fact.name for fact in self.names(goal).facts)
         listed = (*(() if only else _written(self._reducing(goal))), *facts, *(lemma.name for lemma in rules))
         return Option(Move(CLOSING, "simp only" if only else "simp", listed, finishing=True), lemmas=rules)
+
+    def _hides_loop(self, symbol: Symbol) -> bool:
+        return any(each.name in BUILT_IN or is_loop(each, self._vocabulary) for each in self._vocabulary.reach([symbol]))
 
     def _is_plain(self, goal: Obligation) -> bool:
         """Whether it has neither a loop nor a recursion of the project's."""
@@ -155,19 +169,19 @@ class Options:
         location = f" at {' '.join(fact.name for fact in facts)} ⊢" if facts else ""
         unfolded = self._reducing(goal)
         if self.of_program and sequent:
-            yield from (Option(move, forced=True) for move in idioms.preparing(shown, sequent))
+            yield from (Option(move, forced=True) for move in idioms.preparing(shown, sequent, self.names(goal)))
         if self.of_program and goal.simplified_with is None and sequent:
             # What a specification says as it was written is often easier for `grind` than what `simp` makes of it.
-            wrappers = [each for each in goal.definitions if not each.is_recursive and each.equations < 2]
+            wrappers = [each for each in goal.definitions if not each.is_recursive and (each.equations < 2 or self._hides_loop(each))]
             if not sequent.symbols().isdisjoint(wrappers):
                 move = Move(UNFOLDING, "simp only", _written(wrappers), location)
                 yield Option(move, forced=True, seconds=6 * QUICK)
-            if not (goal.may_induct and self._has_loop(goal, sequent)):
+            if goal.is_raw and not (goal.may_induct and not self._is_plain(goal)) and "List.take" not in shown.symbols:
                 yield self._grind(goal, sequent, touching)
         if goal.simplified_with is None or any(lemma.for_simp for lemma in touching - goal.simplified_with):
             # A loop is not unrolled before its invariant has been sought.
             loops = {each.symbol for each in calls(sequent, (), self._vocabulary)} if sequent and goal.may_induct and self._has_loop(goal, sequent) else ()
-            listed = (*_equations([each for each in unfolded if each not in loops]), *idioms.for_simp(shown), *(lemma.name for lemma in rules))
+            listed = (*_equations([each for each in unfolded if each not in loops]), *(idioms.for_simp(shown) if self.of_program or "List.Perm" in shown.symbols else ()), *(lemma.name for lemma in rules))
             tactic = "simp +zetaDelta" if any(each.value for each in shown.locals) else "simp"
             seconds = QUICK * (1 + 3 * self.of_program)
             yield Option(Move(SIMPLIFYING, tactic, listed, location), 0.0, rules, True, seconds, touching)
@@ -210,7 +224,7 @@ class Options:
 
     def _unblocking(self, goal: Obligation, sequent: Sequent) -> Iterator[Option]:
         for rank, move in enumerate(blocking(sequent, self._vocabulary)):
-            yield Option(move, 0.4 * rank + (0.3 if move.evidence == 1 else 1.5))
+            yield Option(move, 0.4 * rank + (0.3 if move.evidence == 1 else 1.5) + (self.of_program and self._is_plain(goal)))
         for name, fact in sequent.facts.items():
             built = not all(each.is_variable for each in fact.arguments)
             if fact.symbol.is_predicate and fact.symbol.own and built and name not in goal.hypotheses:
