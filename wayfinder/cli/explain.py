@@ -13,6 +13,8 @@ from wayfinder.runtime.reports.findings import printable
 from wayfinder.runtime.run.document import Document
 from wayfinder.runtime.run.targets import split_place
 from wayfinder.runtime.run.work import UNFIT
+from wayfinder.runtime.search.assembly import needed, steps
+from wayfinder.runtime.search.discovery import Discovery
 from wayfinder.runtime.search.loop import TriedMove
 from wayfinder.runtime.search.tree import Node
 from wayfinder.runtime.syntax.source import Source
@@ -55,6 +57,9 @@ def command(place: str, attempts: int, **given: Any) -> None:
                 _section("The model", list(_reading(search.root)))
                 _section("Premises", list(_premises(search.root)))
                 _section(f"Tried, on {len(search.nodes)} goals", list(_attempts(search.attempts, attempts)))
+            for discovery in searcher.discoveries:
+                if claims := list(_claims(discovery)):
+                    _section("Claims", claims)
             title = "Found, and still to be verified by `wayfinder prove`," if finding.proof else "Left open"
             _section(
                 f"{title} after {finding.seconds:.2f} s",
@@ -90,6 +95,21 @@ def _reading(node: Node) -> Iterator[str]:
 def _premises(node: Node) -> Iterator[str]:
     for premise in (node.premises or [])[:16]:
         yield f"{premise.score:4.0%}  {premise.name}  ({'; '.join(premise.reasons) or 'by its anchors'})"
+
+
+def _claims(discovery: Discovery) -> Iterator[str]:
+    used = needed(discovery.base, discovery.book.proved) if discovery.base.proof else []
+    for lemma in discovery.book.lemmas.values():
+        if lemma.is_proved:
+            fate = ("proved at another hole" if lemma.borrowed else "proved") + (", and used" if lemma in used else "")
+        else:
+            fate = "refuted by a test" if lemma.refuted else "of no help" if lemma.helps is False else "not proved"
+        if text := lemma.text or (lemma.refuted and discovery.book.printed(lemma.claim)):
+            yield f"{fate}: {' '.join(text.split())}"
+    taken = {step.move for step in steps(discovery.base)} if discovery.base.proof else set()
+    taken |= {step.move for lemma in used if lemma.goal for step in steps(lemma.goal)}
+    for text, moves in discovery.conjectures.invariants_tried:
+        yield f"invariant, {'not used' if taken.isdisjoint(moves) else 'proved, and used'}: {' '.join(text.split())}"
 
 
 def _attempts(attempts: list[TriedMove], most: int) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""The ways to reach Lean, behind the one interface of `base`."""
+"""The ways to reach Lean, behind the one interface of `backend`."""

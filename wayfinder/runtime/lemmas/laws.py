@@ -14,6 +14,7 @@ from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 MOST_SYMBOLS = 4  # in the shape of a subterm
 MOST_VARIABLES = 4
 MOST_SHAPES = 60
+MEASURES = ("List.count", "List.length", "List.sum")
 
 
 # What a law about Lean's own types is likely to need, whether or not the goal has it.
@@ -97,14 +98,34 @@ class Laws:
         self._met = [part.symbol for part in goal.subterms()]
         for part in dict.fromkeys(goal.subterms()):
             inner = next((each for each in part.arguments if each.symbol.is_nearby and each.symbol.is_recursive), None)
-            if part.symbol.name in ("Membership.mem", "List.count") and inner and all(each.sort for each in inner.arguments):
+            if part.symbol.name in ("Membership.mem", *MEASURES) and inner and all(each.sort for each in inner.arguments):
                 general = inner.symbol(*(variable(f"x{at}", sort) for at, sort in enumerate(inner.symbol.parameters) if sort))
                 shape = part.symbol(*(general if each is inner else variable("a", each.sort) for each in part.arguments if each.sort))
-                if part.symbol.name == "List.count":
+                if part.symbol.name in MEASURES:
                     others = (shape.replaced({general: each}) for each in self._gathered(general))
                     yield from islice(filter(self._tester.holds, (Claim((), EQUAL(shape, each)) for each in others)), 1)
                 else:
                     yield from (each for each in islice(filter(self._tester.holds, self._logical(shape)), 1) if not each.premises)
+
+    def of_sequences(self, goal: Sequent) -> Iterator[Claim]:
+        """That to run a function through two lists joined is to run it through one, and then through the other."""
+        for call in dict.fromkeys(goal.subterms()):
+            symbol = call.symbol
+            joined = [at for at, each in enumerate(call.arguments) if each.symbol.name == "HAppend.hAppend"]
+            if not (joined and symbol.is_nearby and symbol.is_recursive and all(symbol.parameters)):
+                continue
+            variables = [variable(f"x{at}", sort) for at, sort in enumerate((*symbol.parameters, symbol.parameters[joined[0]])) if sort]
+            *names, second = (each.name for each in variables)
+
+            def written(changes: dict[int, str]) -> str:
+                return f"({symbol.written} {' '.join(changes.get(at, name) for at, name in enumerate(names))})"  # noqa: B023
+
+            first, whole = written({}), written({joined[0]: f"({names[joined[0]]} ++ {second})"})
+            for state in (at for at in range(len(names)) if at != joined[0]):
+                for then in (f"{first}.bind fun s => {written({joined[0]: second, state: 's'})}", written({joined[0]: second, state: first})):
+                    law = self._tester.vocabulary.applied(f"fun {' '.join(names)} {second} => {whole} = {then}", *variables)
+                    if law and self._tester.holds(Claim((), law)):
+                        yield Claim((), law)
 
     def _gathered(self, call: Term) -> list[Term]:
         """The lists that hold all of one or two of the call's arguments."""

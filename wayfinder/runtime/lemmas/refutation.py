@@ -1,7 +1,8 @@
 """Looks for values that make a goal false. The tests find them, and Lean's kernel confirms them."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from wayfinder.runtime.lean.backend import State
@@ -23,8 +24,9 @@ class Counterexample(NamedTuple):
 class Refuter:
     """Each call of `run` goes on where the last one stopped, with larger values."""
 
-    def __init__(self, vocabulary: Vocabulary, state: State) -> None:
-        self._vocabulary, self._state = vocabulary, state
+    def __init__(self, vocabulary: Vocabulary, state: State, proofs: Callable[[], Sequence[str]] = tuple) -> None:
+        """`proofs` are of the hypotheses that hold whatever the values are, which no evaluation can show."""
+        self._vocabulary, self._state, self._proofs = vocabulary, state, cache(proofs)
         self._outcomes = self._tests()
         self._confirmations = 0
         self.passed = 0  # tests in which the premises and the conclusion held
@@ -75,5 +77,6 @@ class Refuter:
             "(repeat' constructor) <;> decide",
             f"grind [{rules}]" if rules else "grind",
         ]
-        found = self._vocabulary.ask("confirm", self._state, CONFIRMING, values=values, tactics=tactics)
+        confirm = partial(self._vocabulary.ask, "confirm", self._state, CONFIRMING, values=values)
+        found = confirm(tactics=tactics) or (confirm(tactics=[*tactics, *self._proofs()]) if self._proofs() else None)
         return found and Counterexample(**found)

@@ -23,6 +23,7 @@ class Symbol:
     written: str | None = None  # the constant as it can be written at the hole
     own: bool = False  # it is not Lean's own
     is_nearby: bool = False  # it is from this file, or another of its library
+    behind: str | None = None  # for notation with an instance of the project's: the equation with its function
     is_definition: bool = False
     is_constructor: bool = False
     is_predicate: bool = False  # an inductive one

@@ -29,6 +29,7 @@ SYMBOL_FIELDS = (
     "written",
     "own",
     "is_nearby",
+    "behind",
     "is_definition",
     "is_constructor",
     "is_predicate",
@@ -86,7 +87,7 @@ class Vocabulary:
     def equations(self, symbol: Symbol) -> list[Claim]:
         """Those of a definition, or the constructors of an inductive predicate."""
         if symbol not in self._equations:
-            found = self.ask("equations", key=symbol.key) if symbol.is_definition or symbol.is_predicate else None
+            found = self.ask("equations", key=symbol.key) if symbol.is_definition or symbol.is_predicate or symbol.behind else None
             self._equations[symbol] = [Claim.of(self._term(each)) for each in found or () if each]
             symbol.equations = len(found or ())
         return self._equations[symbol]
@@ -105,7 +106,7 @@ class Vocabulary:
         found = dict.fromkeys(sorted(symbols, key=lambda symbol: symbol.key))
         waiting = list(found)
         while waiting and len(found) < 80:
-            if (symbol := waiting.pop(0)).own:
+            if (symbol := waiting.pop(0)).own or symbol.behind:
                 inside = (each.symbol for equation in self.equations(symbol) for each in equation.term.subterms())
                 waiting += (new := [each for each in dict.fromkeys(inside) if each.key and each not in found])
                 found |= dict.fromkeys(new)

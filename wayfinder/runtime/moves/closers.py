@@ -102,6 +102,11 @@ def _plain(here: Situation) -> Iterator[Move]:
     if goal.head not in ("Eq", "Iff", "∀", "And", "Or", "Exists", "LE.le", "LT.lt"):
         yield Move(Kind("infer_instance"), "infer_instance", finishing=True)
     yield Move(Kind("decide"), "decide +revert" if goal.locals else "decide", finishing=True)
+    if goal.predicates and not goal.uses:  # Each step is forced, however long the chain.
+        yield Move(Kind("constructors"), "repeat' constructor", finishing=True)
+    records = [local for local in here.names.locals if local.constructors == 1 and not local.is_proof]
+    for local in records[:3] if "SizeOf.sizeOf" in goal.symbols else ():
+        yield Move(Kind("smaller field"), f"cases {local.name}; decreasing_tactic", finishing=True)
     for rank, tactic in enumerate(here.surroundings.project_tactics):
         yield Move(Kind("project"), tactic, rank=rank)
 

@@ -46,6 +46,8 @@ def _on_target(goal: Goal, names: Names, available: Collection[str]) -> Iterator
     elif head == "Eq":
         yield Move(Kind("ext", introduces=True), "ext")
         yield Move(Kind("ext once"), "ext1")
+        if any(symbol.startswith("Quot") for symbol in goal.symbols) or goal.own:
+            yield Move(Kind("same class"), "apply Quot.sound", evidence=1.0 if "Quot.mk" in goal.symbols else 0.3)
         yield Move(Kind("congr", evaluates=True, may_falsify=True), "congr 1")
     else:
         yield Move(Kind("intro hidden"), f"intro {names.fresh('x')[0]}")

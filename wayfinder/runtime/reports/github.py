@@ -35,7 +35,7 @@ def _annotations(holes: list[Result], kind: str, what: str) -> list[str]:
         message = "\n".join(filter(None, [describe(hole), hole.proof]))
         lines.append(f"::{kind} {listed}::{escaped(message)}")
     if left_out := len(holes) - len(shown):
-        lines.append(f"::{kind} title=Wayfinder::{left_out} more {what} are in the log and the job's summary.")
+        lines.append(f"::{kind} title=Wayfinder::{left_out} more {what} are in the full report.")
     return lines
 
 

@@ -1,1 +1,1 @@
-"""A whole run: from paths to a report. `prover` is the way in."""
+"""A whole run: from paths to a report. `runner` is the way in."""

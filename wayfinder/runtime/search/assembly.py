@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from wayfinder.runtime.lean.backend import Assumption, Outcome, State
-from wayfinder.runtime.search.claims import Lemma, Obligation, Pool, Shared
+from wayfinder.runtime.search.claims import Inference, Lemma, Obligation, Pool, Shared
 from wayfinder.runtime.search.discovery import Discovery
 from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.shorten import shorten
@@ -36,11 +36,18 @@ def needed(goal: Obligation, proved: Sequence[Lemma]) -> list[Lemma]:
     found: set[Lemma] = set()
     waiting = [goal]
     while waiting:
-        step = waiting.pop().proof
-        assert step
-        waiting += [*step.children, *(lemma.goal for lemma in step.used if lemma not in found and lemma.goal)]
-        found.update(step.used)
+        new = {lemma for step in steps(waiting.pop()) for lemma in step.used} - found
+        waiting += [lemma.goal for lemma in new if lemma.goal]
+        found |= new
     return [lemma for lemma in proved if lemma in found]
+
+
+def steps(goal: Obligation) -> Iterator[Inference]:
+    """Those of its proof."""
+    assert goal.proof
+    yield goal.proof
+    for child in goal.proof.children:
+        yield from steps(child)
 
 
 def _whole(discovery: Discovery, lemmas: Sequence[Lemma], proofs: Mapping[Obligation, str], restated: bool) -> str:

@@ -58,6 +58,9 @@ class Book:
             self._orient(lemma)
         return bool(lemma.text)
 
+    def printed(self, claim: Claim) -> str | None:
+        return next(self._vocabulary.statements(claim, self.taken), None)
+
     def add(self, lemma: Lemma) -> None:
         if lemma.is_proved and lemma not in self.proved:
             self._orient(lemma)

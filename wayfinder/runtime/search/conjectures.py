@@ -27,7 +27,7 @@ TERMS = 1200  # that are explored at the first level
 class Conjectures:
     def __init__(self, tester: Tester, book: Book, options: Options, pause: Callable[[], None]) -> None:
         self._tester, self._book, self._options, self._pause = tester, book, options, pause
-        self.invariants_tried: list[str] = []
+        self.invariants_tried: list[tuple[str, list[Move]]] = []
 
     def open(self, reach: Sequence[Symbol]) -> None:
         self._laws = Laws(self._tester, reach)
@@ -85,8 +85,10 @@ class Conjectures:
             if not invariant:
                 yield None
                 continue
-            self.invariants_tried += texts(conjunction(invariant.conjuncts), invariant.loop.variables, "fun")[:1]
-            for move in loop_rules.moves(invariant, vocabulary, texts, names.fresh):
+            moves = [*loop_rules.moves(invariant, vocabulary, texts, names.fresh)]
+            shown = texts(conjunction(invariant.conjuncts), invariant.loop.variables, "fun")
+            self.invariants_tried += [(text, moves) for text in shown[:1]]
+            for move in moves:
                 yield rank + 2 * (not invariant.suffices), move
             rank += 1
 
@@ -96,7 +98,7 @@ class Conjectures:
         for rank, claim in enumerate(found[:6]):
             yield Conjecture(LEAST + 0.5 * rank + claim.term.size / 70, claim, closes=True)
         yield from (Conjecture(0.5 + claim.term.size / 70, claim) for claim in self._laws.of_relations(sequent))
-        yield from (Conjecture(0.3, claim) for claim in self._laws.of_members(sequent))
+        yield from (Conjecture(0.3, claim) for claim in (*self._laws.of_members(sequent), *self._laws.of_sequences(sequent)))
         yield from (Conjecture(LEAST, claim) for claim in self._laws.rearranging(sequent, self._book.rules))
 
     def _explored(self, goal: Sequent, level: int) -> list[Conjecture]:

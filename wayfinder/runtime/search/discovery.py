@@ -95,7 +95,8 @@ class Discovery:
         reach = vocabulary.reach(goal.symbols())
         recursive = [each for each in reach if each.is_recursive or (each.is_predicate and each.own)]
         nearby = any(each.is_nearby and (each.is_definition or each.is_predicate) for each in reach)
-        if not recursive and not nearby:
+        powers = any(part.symbol.name == "HPow.hPow" and part.arguments[1].variables for part in goal.subterms())
+        if not (recursive or nearby or powers):
             return 0.0
         self.base.definitions = definitions(reach)
         self._derive(each.written or "" for each in self.base.definitions)
@@ -105,7 +106,7 @@ class Discovery:
         self.conjectures.open(reach)
         self._borrow({*reach})
         # A library has its lemmas already, and the general search finds them.
-        return 8.0 if nearby else 1.0 if any(each.own for each in recursive) else 0.3
+        return 8.0 if nearby else 1.0 if powers or any(each.own for each in recursive) else 0.3
 
     def _derive(self, names: Iterable[str]) -> None:
         """Lean derives a definition's equations once for a state, and every later state inherits them."""

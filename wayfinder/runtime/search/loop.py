@@ -15,6 +15,7 @@ from wayfinder.runtime.moves.sources import ANALOGY, BASICS, PREMISES, REFUTE
 from wayfinder.runtime.search.clock import Clock
 from wayfinder.runtime.search.expand import expand
 from wayfinder.runtime.search.order import prospects
+from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.tree import Edge, Node, select, update
 
 SLICE = 0.25  # seconds
@@ -90,9 +91,20 @@ class Search:
             if node not in self._refuters:
                 vocabulary = self._surroundings.tester().vocabulary
                 vocabulary.enter(self.root.state, if_new=True)
-                self._refuters[node] = Refuter(vocabulary, node.state)
+                self._refuters[node] = Refuter(vocabulary, node.state, self._general_proofs if node is self.root else tuple)
             node.counterexample = self._refuters[node].run(tests, min(seconds, self._clock.left))
             update(node)
+
+    def _general_proofs(self) -> list[str]:
+        """Of the root's hypotheses that speak of no local, such as an earlier `have`. The goal does not hold their proofs."""
+        found = []
+        for fact in [each for each in self.root.state.goals[0].facts if each.head == "∀" and not each.uses][:3]:
+            outcome = self._backend.run(self.root.state, f"exfalso; clear {fact.name}; have : {fact.type} := ?_", SLICE, quiet=True)
+            if len(outcome.states) == 2:
+                search = Search(outcome.states[1], self._surroundings, self._prepare, self._clock)
+                search.run(max(0.0, self._clock.left - 4 * SLICE))
+                found += [Proof.of(search.root).text] if search.root.proof else []
+        return found
 
     def rank_premises(self) -> None:
         """Has the root read and its premises ranked, which a quick proof does without."""

@@ -168,6 +168,8 @@ class Options:
         shown, facts, rules = goal.state.goals[0], self.names(goal).facts, self._book.for_simp
         location = f" at {' '.join(fact.name for fact in facts)} ⊢" if facts else ""
         unfolded = self._reducing(goal)
+        if behind := sorted(each.behind for each in (sequent.symbols() if sequent else ()) if each.behind):
+            yield Option(Move(TIDYING, "simp only", tuple(f"show {each} by intros; rfl" for each in behind), location), forced=True)
         if self.of_program and sequent:
             yield from (Option(move, forced=True) for move in idioms.preparing(shown, sequent, self.names(goal)))
         if self.of_program and goal.simplified_with is None and sequent:

@@ -16,6 +16,11 @@ def isParameter (x : Expr) : MetaM Bool := do
   let type ← inferType x
   (Option.isSome <$> isClass? type) <||> (isTypeFormerType type <&&> not <$> isPropFormerType type)
 
+/-- Whether it is from this file, or from another of its library. -/
+private def isNearby (env : Environment) (name : Name) : Bool :=
+  env.contains name && !isCore env name &&
+    (env.getModuleIdxFor? name).all fun index => env.header.moduleNames[index.toNat]!.getRoot == env.mainModule.getRoot
+
 private def variablesOf (e : Expr) : MetaM (Array Expr) := do
   let (_, found) ← e.collectFVars.run {}
   let all ← sortFVarIds (← found.addDependencies).fvarIds
@@ -38,6 +43,14 @@ private def concrete (e : Expr) : MetaM Expr := do
     let some standIn ← standIn? type <|> synthInstance? type | throwError "no stand-in for {type}"
     return function.bindingBody!.instantiate1 standIn
 
+/-- For notation such as `a + b` whose instance is the project's: the equation with the function behind it. -/
+private def behind? (parameters : Array Expr) (body : Expr) : MetaM (Option Expr) := do
+  let mut opened := body
+  while let some next ← unfoldProjInst? opened do opened := next.headBeta
+  let some name := opened.getAppFn.constName? | return none
+  unless opened != body && isNearby (← getEnv) name && (← getConstInfo name).isDefinition do return none
+  mkForallFVars parameters (← mkEq body opened)
+
 private def symbol (function : Expr) (arity : Nat) : TableM String := do
   let head := (← lambdaBoundedTelescope function arity fun _ body => pure body.getAppFn).constName?.getD .anonymous
   register (toString (userName head)) function do
@@ -55,7 +68,9 @@ private def symbol (function : Expr) (arity : Nat) : TableM String := do
         written: $(← if env.contains head then written? head else pure none),
         names: $(← parameters.mapM fun x => return (← x.fvarId!.getUserName).eraseMacroScopes.toString),
         parameters: $sorts, result: $(← closedSort (← inferType body)), code: $code,
-        own: $(env.contains head && !isCore env head), is_nearby: $(env.contains head && !isCore env head && (env.getModuleIdxFor? head).all fun at' => env.header.moduleNames[at'.toNat]!.getRoot == env.mainModule.getRoot),
+        own: $(env.contains head && !isCore env head), is_nearby: $(isNearby env head),
+        behind: $(← (← behind? parameters body).mapM fun equation =>
+          return (← withOptions (pp.funBinderTypes.set · true) (ppExpr equation)).pretty (width := 100000)),
         is_definition: $isDefinition,
         is_constructor: $((plain && (env.find? head).any (·.isCtor)) || (body.nat?.isSome)), number: $(body.nat?), is_predicate: $(← isInductivePredicate head),
         is_recursive: $(← pure isDefinition <&&> isRecursiveDefinition head),
@@ -149,6 +164,7 @@ private def entry (key : String) : TableM Expr := do
 def equations (key : String) : TableM (Array Json) := do
   lambdaTelescope (← entry key) fun parameters call => do
     let .const name _ := call.getAppFn | return #[]
+    if let some equation ← behind? parameters call then return #[← term equation]
     let names ← if ← isInductivePredicate name then pure (← getConstInfoInduct name).ctors.toArray
       else pure ((← getEqnsFor? name).getD #[])
     let statement (name : Name) : TableM Json := (tryCatch · fun _ => pure .null) do
