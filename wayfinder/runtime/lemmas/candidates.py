@@ -11,7 +11,7 @@ from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 MOST_VALUES = 18  # of one sort, that relations are sought between
 MOST_BODIES = 16
 LARGEST = 70  # symbols in a candidate
-JOINS = {"nat": ("(· + ·)", "(· * ·)"), "int": ("(· + ·)", "(· * ·)"), "list": ("(· ++ ·)",), "array": ("(· ++ ·)",)}
+JOINS = {"nat": "(· + ·)", "int": "(· + ·)", "list": "(· ++ ·)", "array": "(· ++ ·)"}  # what is done, with what is left
 SIZES = {"list": "List.length", "array": "Array.size"}
 ORDERS = ("LT.lt", "LE.le")
 
@@ -37,6 +37,12 @@ class Candidates:
         for formula in dict.fromkeys(self._formulas()):
             for ending, cut in product(self._endings if self._result in formula.variables else [{}], self._cuts):
                 yield from (each for each in conjuncts(self._reduced(_cut(formula.replaced(ending), cut))) if self._is_fit(each))
+        for formula, ending, index in product(dict.fromkeys(self._formulas()), self._endings or [{}], self._indices[:2]):
+            for limit in ("(· < ·)", "fun j i => i ≤ j"):
+                limited = self._limited(self._reduced(formula.replaced(ending)), limit, index)
+                yield from filter(self._is_fit, conjuncts(limited))
+        held = ((part, whole) for part in self._parts for whole in self._collections if whole.sort and whole.sort.parts == (part.sort,))
+        yield from self._built(("(· ∈ ·)", *pair) for pair in held)
         yield from filter(self._is_fit, (each for condition in self._conditions for each in (condition, NOT(condition))))
         yield from filter(self._is_fit, self._of_elements())
 
@@ -87,6 +93,8 @@ class Candidates:
         numbers = [each for each in self.values if each.sort and each.sort.kind in ("nat", "int")][:MOST_VALUES]
         pairs = [(a, b) for a, b in permutations(numbers, 2) if a.sort is b.sort and self._moves(b)]
         found = [*filter(self._moves, numbers), *self._built((gap, *pair) for gap in ("(· - ·)", "(· + 1 - ·)") for pair in pairs)]
+        tested = {part for condition in self._conditions[:1] for part in condition.subterms()}
+        found.sort(key=lambda each: not all(part in tested for part in each.subterms() if part in self._parts))
         return [each for each in found if _is_nat(each)] + self._built(("Int.toNat", each) for each in found if not _is_nat(each))
 
     @cached_property
@@ -102,7 +110,9 @@ class Candidates:
     def _computed(self) -> list[Term]:
         whole = [part for part in self._post.subterms() if part.arguments and _is_data(part) and self._is_ghost(part)]
         whole = sorted(dict.fromkeys(whole), key=lambda part: -part.size)[:4]
-        return [*dict.fromkeys(self._reduced(_cut(part, cut)) for part in whole for cut in self._cuts)]
+        of_result = [part for part in self._post.subterms() if part.symbol.name == "HPow.hPow" or part.symbol.is_nearby]
+        ended = [self._reduced(part.replaced(ending)) for part in of_result if self._result in part.variables for ending in self._endings[:1]]
+        return [*dict.fromkeys([*ended[:2], *(self._reduced(_cut(part, cut)) for part in whole for cut in self._cuts)])]
 
     @cached_property
     def _firsts(self) -> dict[Term, Term]:
@@ -150,7 +160,10 @@ class Candidates:
         """What the result would be if the loop stopped here."""
         leaves = [leaf for body in self._bodies for leaf in _leaves(body) if leaf.head != self._loop.call.head]
         found = [each for each in (*self._loop.state, *leaves) if {*each.variables} <= self._known and self._moves(each)]
-        return [{self._result: each} for each in dict.fromkeys(found) if each.sort is self._result.sort][:4]
+        found = [each for each in dict.fromkeys(found) if each.sort is self._result.sort][:4]
+        alike = [each for each in self._loop.variables if each.sort is self._result.sort and each not in self._loop.place[:1]]
+        joins = [JOINS[each.sort.kind] for each in alike[:1] if each.sort and each.sort.kind in JOINS and len(alike) == 2]
+        return [{self._result: each} for each in [*found, *self._built((join, *pair) for join in joins for pair in permutations(alike))]]
 
     @cached_property
     def _cuts(self) -> list[Values]:
@@ -176,6 +189,16 @@ class Candidates:
             if part.sort and part.sort.is_proposition and part.is_free and part.size <= LARGEST and part.head is not AND:
                 yield from (part, _negation(part))
         yield from self._facts
+
+    def _limited(self, formula: Term, limit: str, index: Term) -> Term:
+        """With its outermost quantifiers over the indices on one side of `index` alone."""
+        if not isinstance(formula.head, Binder):
+            return formula.mapped(lambda each: self._limited(each, limit, index))
+        bound, (body,) = Term(formula.head.variable), formula.arguments
+        written = (part.arguments[1] for part in body.subterms() if part.symbol.name.startswith("GetElem") and self._moves(part.arguments[0]))
+        place = next((each for each in written if each.variables and bound in each.variables and {*each.variables} <= {*self._known, bound}), bound)
+        guards = self._built([(limit, place, index)]) if _is_nat(bound) and _is_nat(place) and formula.head.kind != "fun" else []
+        return Term(formula.head, ((IMPLIES if formula.head.kind == "all" else AND)(*guards, body),)) if guards else formula
 
     def _about(self, index: Term) -> Iterator[Term]:
         """Statements about one index: from the specification's quantifiers, from the loop's tests, and that nothing changed."""

@@ -163,8 +163,9 @@ class Finder:
         for each in dict.fromkeys(candidates.plain()):
             if self._is_about_state(each) and _passes(few.column(each)) and _passes(tests.column(each)):
                 found.append(each)
-                yield None
+            yield None
         defined = {each: tests.column(each) for each in candidates.values if self._is_about_state(each) and few.column(each).count(UNDEFINED) < 8 and tests.column(each).count(UNDEFINED) * 2 < len(tests)}
+        yield None
         for shape, terms, build in candidates.relations():
             if all(each in defined for each in terms) and all(UNDEFINED in row or _SHAPES[shape](*row) for row in zip(*map(defined.__getitem__, terms), strict=True)):
                 # Zero and one only restate a shorter relation.
@@ -268,6 +269,7 @@ class Finder:
                 if len(excused) > 48:
                     break
             for each in sorted(chosen, key=lambda each: -each.size):
+                yield None
                 if not faults(fewer := [other for other in chosen if other != each]):
                     chosen = fewer
             if chosen == before and len(self._pool) > len(self._reached) + MADE_UP:

@@ -64,12 +64,13 @@ def calls(goal: Sequent, hypotheses: Collection[str], vocabulary: Vocabulary) ->
 
 
 def is_loop(symbol: Symbol, vocabulary: Vocabulary) -> bool:
-    """Whether it calls itself only as the last thing that it does, and computes some argument of that call."""
+    """Whether it calls itself only as the last thing that it does, and computes an argument or reads an array."""
     if not (symbol.is_nearby and symbol.is_recursive and symbol.written):
         return False
     parts = [part for equation in vocabulary.equations(symbol) for part in equation.conclusion.arguments[1:]]
     again = [each for part in parts for each in part.subterms() if each.head is symbol]
     computes = any(not each.is_variable and each.sort for call in again for each in call.arguments)
+    computes |= any(sort and sort.kind == "array" for sort in symbol.parameters)
     return computes and sum(each.head is symbol for part in parts for each in _ends(part)) == len(again)
 
 

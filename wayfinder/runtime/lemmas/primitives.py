@@ -10,7 +10,7 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import Any
 
-LARGEST = 4096  # bits of a number, and elements of a list
+LARGEST = 1024  # bits of a number, and elements of a list
 
 
 class Undefined(Exception):

@@ -44,12 +44,14 @@ FOR_GRIND = {
     "List.Perm List.length": "List.Perm.length_eq",
     f"List.Pairwise {INDEXED}": "List.pairwise_iff_getElem",
     "List.take": "List.take_of_length_le",
+    "List.drop": "List.drop_of_length_le",
     "Array.eraseIdx!": "Array.eraseIdx!",
     "Nat.gcd HMod.hMod": "Nat.gcd_rec, Nat.gcd_comm",
     "HMul.hMul LE.le|LT.lt Nat": "Nat.le_mul_self",
 }
 # Other forms of a goal, which may or may not be better.
 REWRITES = {
+    f"List.drop HAdd.hAdd {INDEXED}": ("rw", "List.drop_eq_getElem_cons (by grind)"),
     "List.range HAdd.hAdd": ("simp", "List.range_succ"),
     "List.range' HAdd.hAdd": ("simp", "List.range'_concat"),
     "List.replicate HAdd.hAdd": ("simp", "List.replicate_succ"),
@@ -102,7 +104,7 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
     """Guesses, each with its cost."""
     location = f" at {' '.join(fact.name for fact in names.facts)} ⊢" if names.facts else ""
     for tactic, lemmas in _chosen(REWRITES, goal):
-        yield 0.45, Move(IDIOM, tactic, tuple(_listed(lemmas)), "" if "*" in lemmas else location)
+        yield 0.45, Move(IDIOM, tactic, tuple(_listed(lemmas)), "" if "*" in lemmas or tactic == "rw" else location)
     sort = sequent.target.arguments[0].sort if sequent.target.head is EQUAL else None
     if sort and sort.kind in ("list", "array") and not _symbols(goal).isdisjoint([*INDEXED.split("|"), "List.take"]):
         yield 0.6, Move(IDIOM, "apply List.ext_getElem" if sort.kind == "list" else "apply Array.ext")

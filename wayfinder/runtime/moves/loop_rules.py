@@ -1,15 +1,19 @@
 """The move that proves a goal about a loop from an invariant. It needs no import: each rule comes with its own proof."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from wayfinder.runtime.lemmas.invariants import Invariant
 from wayfinder.runtime.lemmas.loops import Loop
-from wayfinder.runtime.lemmas.terms import EQUAL, PROOF, Term, conjunction, variable
+from wayfinder.runtime.lemmas.terms import EQUAL, PROOF, Sequent, Term, conjunction, variable
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves.move import Kind, Move
 
 INVARIANT, STARTING = Kind("claim invariant"), Kind("claim loop start")
 STEPPING = Kind("claim loop induction", inducts=True)
+
+BRANCHING, GOING_ON = Kind("claim loop branch"), Kind("claim loop step")
+RESULT, SEEN = "h_result", "h_seen"  # what the names of two hypotheses start with
+_LAZY = {"Bool.and": "(a && b) = if a then b else false", "Bool.or": "(a || b) = if a then true else b"}
 
 _RULES = {
     ("fold", "list"): """\
@@ -86,14 +90,32 @@ def moves(invariant: Invariant, vocabulary: Vocabulary, texts: Texts, fresh: Fre
         yield write(invariant, vocabulary, text, fresh)
 
 
+def going_on(goal: Sequent | None, hypotheses: Collection[str]) -> Iterator[Move]:
+    """In a case of a function's induction: if it calls itself, the invariant has to hold of that call."""
+    facts = goal.facts if goal else {}
+    equation, seen = (next((name for name in reversed([*facts]) if name.startswith(stem)), None) for stem in (RESULT, SEEN))
+    if not (equation and hypotheses and facts[equation].head is EQUAL):
+        return
+    value = facts[equation].arguments[0]
+    if value.symbol.name in _LAZY:
+        yield Move(BRANCHING, f"rw [show ∀ a b : Bool, {_LAZY[value.symbol.name]} by decide] at {equation}\nsplit at {equation}")
+    elif value.symbol.name == "cond":
+        yield Move(BRANCHING, f"rw [Bool.cond_eq_ite] at {equation}\nsplit at {equation}")
+    for name in sorted(hypotheses) if value.symbol.is_recursive else ():
+        further = f" _ ({seen}.trans (List.append_cons ..))" if seen else ""
+        for given in dict.fromkeys([further, ""]):
+            yield Move(GOING_ON, f"apply {name}{given} <;> clear {name}")
+    yield Move(GOING_ON, f"clear {' '.join(sorted(hypotheses))}")
+
+
 def _of_call(invariant: Invariant, vocabulary: Vocabulary, text: Callable[..., str], fresh: Fresh) -> Move:
     """Puts any state that meets the invariant in place of the first, and goes on by the function's own induction."""
     loop = invariant.loop
     assert loop.general and loop.call.sort
-    result, equation, reached = fresh("result", "h_result", "invariant")
+    result, equation, reached = fresh("result", RESULT, "invariant")
     proofs = [new.arguments[0] for old, new in zip(loop.call.arguments, loop.general.arguments, strict=True) if new.head is PROOF and old != new]
     parts = [*_split(loop, vocabulary), *proofs, *invariant.conjuncts]
-    names = fresh(*["h_seen"] * len(loop.place[:1]), *["inv"] * (len(parts) - len(loop.place[:1])))
+    names = fresh(*[SEEN] * len(loop.place[:1]), *["inv"] * (len(parts) - len(loop.place[:1])))
     statement = text(conjunction([*parts, EQUAL(loop.general, loop.call)]), loop.variables, "any")
     firsts = ["[]", "_", *"_" * len(loop.state), "rfl"] if loop.place else [*"_" * len(loop.state)]
     given = ", ".join([*firsts, *["?_"] * (len(parts) - len(loop.place[:1])), "rfl"])

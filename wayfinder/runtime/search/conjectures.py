@@ -5,6 +5,7 @@ from itertools import count
 
 from wayfinder.runtime.lemmas.generalise import generalisations
 from wayfinder.runtime.lemmas.laws import Laws
+from wayfinder.runtime.lemmas.partial import at_any_index
 from wayfinder.runtime.lemmas.rewriting import Rewriter
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol, Term, conjunction, variable
 from wayfinder.runtime.lemmas.testing import Tester
@@ -85,11 +86,13 @@ class Conjectures:
             if not invariant:
                 yield None
                 continue
+            if not (invariant.suffices or self._options.of_program):
+                return
             moves = [*loop_rules.moves(invariant, vocabulary, texts, names.fresh)]
             shown = texts(conjunction(invariant.conjuncts), invariant.loop.variables, "fun")
             self.invariants_tried += [(text, moves) for text in shown[:1]]
             for move in moves:
-                yield rank + 2 * (not invariant.suffices), move
+                yield rank + 2.5 * (not invariant.suffices), move
             rank += 1
 
     def _direct(self, goal: Obligation, sequent: Sequent) -> Iterator[Conjecture]:
@@ -97,6 +100,7 @@ class Conjectures:
         found = [each for each in found if not goal.may_induct or sequent.claim not in (each, flipped(each).canonical)]
         for rank, claim in enumerate(found[:6]):
             yield Conjecture(LEAST + 0.5 * rank + claim.term.size / 70, claim, closes=True)
+        yield from (Conjecture(0.3, claim, closes=True) for claim in at_any_index(sequent, self._tester))
         yield from (Conjecture(0.5 + claim.term.size / 70, claim) for claim in self._laws.of_relations(sequent))
         yield from (Conjecture(0.3, claim) for claim in (*self._laws.of_members(sequent), *self._laws.of_sequences(sequent)))
         yield from (Conjecture(LEAST, claim) for claim in self._laws.rearranging(sequent, self._book.rules))

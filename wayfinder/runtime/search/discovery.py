@@ -13,7 +13,7 @@ from wayfinder.runtime.lean.backend import Backend, Outcome, State
 from wayfinder.runtime.lemmas.rewriting import match
 from wayfinder.runtime.lemmas.terms import Claim, embeds
 from wayfinder.runtime.lemmas.testing import Tester
-from wayfinder.runtime.moves.loop_rules import INVARIANT, STEPPING
+from wayfinder.runtime.moves.loop_rules import BRANCHING, GOING_ON, INVARIANT, STEPPING
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.book import Book, definitions, flipped, functions
 from wayfinder.runtime.search.claims import Conjecture, Inference, Lemma, Obligation, Pool
@@ -261,6 +261,8 @@ def _below(goal: Obligation, option: Option, at: int, state: State) -> Obligatio
     kind, hypotheses = move.kind, goal.hypotheses
     if kind.inducts:
         hypotheses = frozenset(each.name for each in after.facts if "ih" in each.name and each not in before.locals)
+    elif kind == GOING_ON:
+        hypotheses = frozenset()
     elif kind == NAMING:
         renamed = {old.name: new.name for old, new in zip(before.locals, after.locals, strict=True)}
         hypotheses = frozenset(renamed.get(name, name) for name in hypotheses)
@@ -272,10 +274,10 @@ def _below(goal: Obligation, option: Option, at: int, state: State) -> Obligatio
         may_induct=goal.may_induct and not kind.inducts and (option.forced or kind == SPLITTING),
         hypotheses=hypotheses,
         simplified_with=simplified,
-        splits=goal.splits + (kind not in (NAMING, TIDYING, UNFOLDING, SIMPLIFYING, RESTATING)),
+        splits=goal.splits + (kind not in (NAMING, TIDYING, UNFOLDING, SIMPLIFYING, RESTATING, GOING_ON)),
         depth=goal.depth + 1,
         script=goal.script if kind == NAMING else move.then[at : at + 1],
         is_raw=kind != SIMPLIFYING and kind != SPLITTING and (goal.is_raw or kind.inducts or kind == INVARIANT),
         is_slow=goal.is_slow and kind != INVARIANT,
-        in_loop=kind == STEPPING or (goal.in_loop and kind == NAMING),
+        in_loop=kind == STEPPING or (goal.in_loop and kind in (NAMING, BRANCHING)),
     )

@@ -9,7 +9,7 @@ from wayfinder.runtime.lemmas.loops import BUILT_IN, calls, is_general, is_loop
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol
 from wayfinder.runtime.lemmas.values import PROP
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
-from wayfinder.runtime.moves import idioms
+from wayfinder.runtime.moves import idioms, loop_rules
 from wayfinder.runtime.moves.inductions import blocking, by_cases, inductions
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
@@ -77,10 +77,8 @@ class Options:
         shown, names, opening = goal.state.goals[0], self.names(goal), self.opening(goal)
         if opening and opening.move.kind == NAMING and (goal.script or goal.in_loop):
             yield opening
-        for name in sorted(goal.hypotheses) if goal.in_loop else ():
-            seen = next((each.name for each in reversed(names.facts) if each.name.startswith("h_seen")), None)
-            for given in [*([f" _ ({seen}.trans (List.append_cons ..))"] if seen else []), ""]:
-                yield Option(Move(TIDYING, f"apply {name}{given} <;> clear {name}"), forced=True)
+        if goal.in_loop:
+            yield from (Option(move, forced=True) for move in loop_rules.going_on(self.sequent(goal), goal.hypotheses))
         yield from (Option(move, forced=True, seconds=6 * QUICK) for move in goal.script)
         if goal.script:
             return
