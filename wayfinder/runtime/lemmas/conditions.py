@@ -1,4 +1,4 @@
-"""Laws with logic in them: what a proposition comes to, what follows from it, and equations that hold on a condition."""
+"""Laws with logic in them: what a proposition comes to, what follows from it, and conditional equations."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations

@@ -17,7 +17,7 @@ Column = tuple[int, ...]  # the numbers of values; 0 is undefined
 
 
 class Values:
-    """Numbers each value, and remembers what each function gives, since small terms meet the same values again and again."""
+    """Numbers each value, and remembers what each function gives, since small terms often meet the same values."""
 
     def __init__(self, tester: Tester) -> None:
         self.tester = tester

@@ -137,11 +137,16 @@ class Finder:
     def _is_about_state(self, term: Term) -> bool:
         """That the loop gives the right result from here is true, but of no use."""
         own, vocabulary = {*self._loop.variables}, self._tester.vocabulary
-        return not any(is_loop(part.symbol, vocabulary) and not own.isdisjoint(part.variables) and self._is_program(part) for part in term.subterms())
+        return not any(
+            is_loop(part.symbol, vocabulary) and not own.isdisjoint(part.variables) and self._is_program(part)
+            for part in term.subterms()
+        )
 
     def _is_program(self, call: Term) -> bool:
         """A specification may use a loop of its own, on the elements."""
-        return call.symbol is self._loop.call.symbol or any(call.symbol in each.symbols() for each in self._loop.call.arguments)
+        return call.symbol is self._loop.call.symbol or any(
+            call.symbol in each.symbols() for each in self._loop.call.arguments
+        )
 
     def _falls(self, measure: Term) -> bool:
         return all(self._lowers(measure, state, self._step(state)) for state in self._reached)
@@ -154,7 +159,9 @@ class Finder:
 
     def _tests(self, states: Sequence[State]) -> Tests:
         rows = [(*state.given, *state.own) for state in states]
-        return Tests(self._tester, [3] * len(rows), {each: [row[at] for row in rows] for at, each in enumerate(self._variables)})
+        return Tests(
+            self._tester, [3] * len(rows), {each: [row[at] for row in rows] for at, each in enumerate(self._variables)}
+        )
 
     def _true(self, candidates: Candidates) -> Generator[None, None, list[Term]]:
         """The candidates that hold in all the states reached, the smallest first."""
@@ -164,12 +171,22 @@ class Finder:
             if self._is_about_state(each) and _passes(few.column(each)) and _passes(tests.column(each)):
                 found.append(each)
             yield None
-        defined = {each: tests.column(each) for each in candidates.values if self._is_about_state(each) and few.column(each).count(UNDEFINED) < 8 and tests.column(each).count(UNDEFINED) * 2 < len(tests)}
+        defined = {
+            each: tests.column(each)
+            for each in candidates.values
+            if self._is_about_state(each)
+            and few.column(each).count(UNDEFINED) < 8
+            and tests.column(each).count(UNDEFINED) * 2 < len(tests)
+        }
         yield None
         for shape, terms, build in candidates.relations():
-            if all(each in defined for each in terms) and all(UNDEFINED in row or _SHAPES[shape](*row) for row in zip(*map(defined.__getitem__, terms), strict=True)):
+            if all(each in defined for each in terms) and all(
+                UNDEFINED in row or _SHAPES[shape](*row) for row in zip(*map(defined.__getitem__, terms), strict=True)
+            ):
                 # Zero and one only restate a shorter relation.
-                if (len(terms) == 2 or not any(each.symbol.number in (0, 1) for each in terms[:2])) and (term := build()):
+                if (len(terms) == 2 or not any(each.symbol.number in (0, 1) for each in terms[:2])) and (
+                    term := build()
+                ):
                     found.append(term)
         for ranged in self._true_of_ranges(candidates, tests):
             found += [ranged] if ranged else []
@@ -185,13 +202,21 @@ class Finder:
             each: [(1 << min(value or 0, WIDEST)) - 1 for value in tests.column(each)] if each else [0] * len(tests)
             for each in dict.fromkeys([*starts, *ends])
         }
-        ranges = {(start, end): tuple(b & ~a for a, b in zip(below[start], below[end], strict=True)) for start in starts for end in ends}
+        ranges = {
+            (start, end): tuple(b & ~a for a, b in zip(below[start], below[end], strict=True))
+            for start in starts
+            for end in ends
+        }
         ranges = {pair: masks for pair, masks in ranges.items() if sum(map(bool, masks)) * 8 > len(masks)}
         for body in filter(self._is_about_state, bodies):
             yield None
             function = compiled(body, [index, *self._variables], self._tester)
             moves = not {*self._loop.variables}.isdisjoint(body.variables)
-            every = {pair: masks for pair, masks in ranges.items() if moves or any(each and not {*self._loop.variables}.isdisjoint(each.variables) for each in pair)}
+            every = {
+                pair: masks
+                for pair, masks in ranges.items()
+                if moves or any(each and not {*self._loop.variables}.isdisjoint(each.variables) for each in pair)
+            }
             some = dict(every)
             for at, state in enumerate(self._reached):
                 wanted = 0
@@ -221,7 +246,11 @@ class Finder:
             given = near.given
         for _ in range(1 + (pick() < 0.3) - (given != near.given and pick() < 0.7) if self._loop.state else 0):
             at = self._chance.randrange(places, len(own))
-            own[at] = self._chance.choice(self._reached).own[at] if pick() < 0.2 else self._changed(self._loop.variables[at], own[at])
+            own[at] = (
+                self._chance.choice(self._reached).own[at]
+                if pick() < 0.2
+                else self._changed(self._loop.variables[at], own[at])
+            )
         return State(given, tuple(own))
 
     def _changed(self, variable: Term, value: Any) -> Any:
@@ -244,7 +273,9 @@ class Finder:
             return [each for each in chosen if isinstance(after, State) and not holds(each, after)]
 
         def faults(chosen: Sequence[Term]) -> list[State]:
-            inside = (state for state in self._pool if state not in excused and all(holds(each, state) for each in chosen))
+            inside = (
+                state for state in self._pool if state not in excused and all(holds(each, state) for each in chosen)
+            )
             return [state for state in inside if misses(state) or broken(chosen, state)]
 
         chosen: list[Term] = []
@@ -252,12 +283,18 @@ class Finder:
         excused: set[State] = set()
         for _ in range(ROUNDS):
             inside = [state for state in self._pool if all(holds(each, state) for each in chosen)]
-            self._pool = [*dict.fromkeys([*self._pool, *(self._made_up(self._chance.choice(inside)) for _ in range(MADE_UP))])]
+            self._pool = [
+                *dict.fromkeys([*self._pool, *(self._made_up(self._chance.choice(inside)) for _ in range(MADE_UP))])
+            ]
             before = list(chosen)
             while (bad := faults(chosen)) and len(banned) < 12 and len(chosen) < 2 * LARGEST:
                 yield None
                 sample = self._chance.sample(bad, min(24, len(bad)))
-                counts = {each: sum(not holds(each, state) for state in sample) for each in true if each not in banned and each not in chosen}
+                counts = {
+                    each: sum(not holds(each, state) for state in sample)
+                    for each in true
+                    if each not in banned and each not in chosen
+                }
                 best = max(counts, key=lambda each: counts[each] / _weight(each), default=None)
                 if best is not None and counts[best]:
                     chosen.append(best)
@@ -290,7 +327,11 @@ class Finder:
 @lru_cache(1024)
 def _weight(term: Term) -> float:
     """How hard it is to use: `grind` is slow with `take`, and finds few instances where an index is a sum."""
-    awkward = sum(part.symbol.name == "List.take" or (part.symbol.name.startswith("GetElem") and part.arguments[1].symbol.name == "HAdd.hAdd") for part in term.subterms())
+    awkward = sum(
+        part.symbol.name == "List.take"
+        or (part.symbol.name.startswith("GetElem") and part.arguments[1].symbol.name == "HAdd.hAdd")
+        for part in term.subterms()
+    )
     return 8 + term.size + 12 * awkward
 
 
@@ -312,7 +353,12 @@ def _postcondition(target: Term, facts: Sequence[Term], call: Term, result: Term
             outside.insert(0, fact)
     for each in [each for each in post.variables if each not in inside]:
         about = [fact for fact in outside if each in fact.variables]
-        if each.sort and each.sort.kind in ("nat", "int", "char", "variable") and len(about) < 4 and all({*fact.variables} <= {*inside, each} for fact in about):
+        if (
+            each.sort
+            and each.sort.kind in ("nat", "int", "char", "variable")
+            and len(about) < 4
+            and all({*fact.variables} <= {*inside, each} for fact in about)
+        ):
             for fact in reversed(about):
                 post = IMPLIES(fact, post)
                 outside.remove(fact)
@@ -327,7 +373,11 @@ def _strongest(ranges: dict[tuple[Term | None, Term], tuple[int, ...]], widest: 
     def within(inner: tuple[int, ...], outer: tuple[int, ...]) -> bool:
         return inner is not outer and not any(a & ~b for a, b in zip(inner, outer, strict=True))
 
-    kept = [pair for masks, pair in distinct.items() if not any(within(*(masks, other)[:: 1 if widest else -1]) for other in distinct)]
+    kept = [
+        pair
+        for masks, pair in distinct.items()
+        if not any(within(*(masks, other)[:: 1 if widest else -1]) for other in distinct)
+    ]
     return kept[::-1][:4]
 
 

@@ -98,14 +98,26 @@ class Laws:
         self._met = [part.symbol for part in goal.subterms()]
         for part in dict.fromkeys(goal.subterms()):
             inner = next((each for each in part.arguments if each.symbol.is_nearby and each.symbol.is_recursive), None)
-            if part.symbol.name in ("Membership.mem", *MEASURES) and inner and all(each.sort for each in inner.arguments):
-                general = inner.symbol(*(variable(f"x{at}", sort) for at, sort in enumerate(inner.symbol.parameters) if sort))
-                shape = part.symbol(*(general if each is inner else variable("a", each.sort) for each in part.arguments if each.sort))
+            if (
+                part.symbol.name in ("Membership.mem", *MEASURES)
+                and inner
+                and all(each.sort for each in inner.arguments)
+            ):
+                general = inner.symbol(
+                    *(variable(f"x{at}", sort) for at, sort in enumerate(inner.symbol.parameters) if sort)
+                )
+                shape = part.symbol(
+                    *(general if each is inner else variable("a", each.sort) for each in part.arguments if each.sort)
+                )
                 if part.symbol.name in MEASURES:
                     others = (shape.replaced({general: each}) for each in self._gathered(general))
                     yield from islice(filter(self._tester.holds, (Claim((), EQUAL(shape, each)) for each in others)), 1)
                 else:
-                    yield from (each for each in islice(filter(self._tester.holds, self._logical(shape)), 1) if not each.premises)
+                    yield from (
+                        each
+                        for each in islice(filter(self._tester.holds, self._logical(shape)), 1)
+                        if not each.premises
+                    )
 
     def of_sequences(self, goal: Sequent) -> Iterator[Claim]:
         """That to run a function through two lists joined is to run it through one, and then through the other."""
@@ -114,7 +126,11 @@ class Laws:
             joined = [at for at, each in enumerate(call.arguments) if each.symbol.name == "HAppend.hAppend"]
             if not (joined and symbol.is_nearby and symbol.is_recursive and all(symbol.parameters)):
                 continue
-            variables = [variable(f"x{at}", sort) for at, sort in enumerate((*symbol.parameters, symbol.parameters[joined[0]])) if sort]
+            variables = [
+                variable(f"x{at}", sort)
+                for at, sort in enumerate((*symbol.parameters, symbol.parameters[joined[0]]))
+                if sort
+            ]
             *names, second = (each.name for each in variables)
 
             def written(changes: dict[int, str]) -> str:
@@ -122,15 +138,25 @@ class Laws:
 
             first, whole = written({}), written({joined[0]: f"({names[joined[0]]} ++ {second})"})
             for state in (at for at in range(len(names)) if at != joined[0]):
-                for then in (f"{first}.bind fun s => {written({joined[0]: second, state: 's'})}", written({joined[0]: second, state: first})):
-                    law = self._tester.vocabulary.applied(f"fun {' '.join(names)} {second} => {whole} = {then}", *variables)
+                for then in (
+                    f"{first}.bind fun s => {written({joined[0]: second, state: 's'})}",
+                    written({joined[0]: second, state: first}),
+                ):
+                    law = self._tester.vocabulary.applied(
+                        f"fun {' '.join(names)} {second} => {whole} = {then}", *variables
+                    )
                     if law and self._tester.holds(Claim((), law)):
                         yield Claim((), law)
 
     def _gathered(self, call: Term) -> list[Term]:
         """The lists that hold all of one or two of the call's arguments."""
         lists = [each for each in call.arguments if each.sort is call.sort]
-        pairs = [("(· :: ·)", one, other) for one in call.arguments for other in lists if call.sort and (one.sort,) == call.sort.parts]
+        pairs = [
+            ("(· :: ·)", one, other)
+            for one in call.arguments
+            for other in lists
+            if call.sort and (one.sort,) == call.sort.parts
+        ]
         pairs += [("(· ++ ·)", *pair) for pair in combinations(lists, 2)]
         return [*lists, *filter(None, (self._tester.vocabulary.applied(*each) for each in pairs))]
 
@@ -176,14 +202,20 @@ class Laws:
         views = [symbol(old) for symbol in self._known if symbol.parameters == (old.sort,) and symbol.code]
         views += filter(None, (applied(f"fun s => s.{at}", old) for at in (1, 2, 3)))
         numbers = [each for each in dict.fromkeys(views) if each.sort and each.sort.kind in ("nat", "int")]
-        for view in filter(None, dict.fromkeys([*views, *(applied("(· + ·)", *pair) for pair in combinations(numbers, 2))])):
+        for view in filter(
+            None, dict.fromkeys([*views, *(applied("(· + ·)", *pair) for pair in combinations(numbers, 2))])
+        ):
             after = view.replaced({old: new})
             if view.sort and view.sort.kind in ("prop", "bool"):
                 yield Claim((step, as_proposition(view, self._true)), as_proposition(after, self._true))
             elif self._tester.holds(same := Claim((step,), EQUAL(after, view))):
                 yield same
             else:
-                yield from (Claim((step,), each) for pair in ((after, view), (view, after)) if (each := applied("(· ≤ ·)", *pair)))
+                yield from (
+                    Claim((step,), each)
+                    for pair in ((after, view), (view, after))
+                    if (each := applied("(· ≤ ·)", *pair))
+                )
 
     def _atoms(self, shape: Term) -> list[Term]:
         return atoms(shape.variables, [*filter(_is_relation, dict.fromkeys([*self._met, *self._known]))], self._true)
@@ -199,7 +231,7 @@ class Laws:
             for part in shape.subterms()
             if part.symbol.code and part.symbol not in self._known and all(part.symbol.parameters)
         ]
-        if (key := frozenset([*shape.variables, *extra])) not in self._banks:
+        if (key := frozenset[Term | Symbol]([*shape.variables, *extra])) not in self._banks:
             self._banks[key] = Bank(
                 self._values, self._tester.batches[0], shape.variables, [*self.symbols, *dict.fromkeys(extra)]
             )

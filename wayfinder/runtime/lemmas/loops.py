@@ -105,7 +105,14 @@ def compiled(term: Term, variables: Sequence[Term], tester: Tester) -> Callable[
 
 
 def _iteration(
-    call: Term, kind: Literal["for", "fold"], items: Term, first: Term, function: Term, ghosts: Sequence[Term], tester: Tester, fresh: Fresh
+    call: Term,
+    kind: Literal["for", "fold"],
+    items: Term,
+    first: Term,
+    function: Term,
+    ghosts: Sequence[Term],
+    tester: Tester,
+    fresh: Fresh,
 ) -> Loop | None:
     if not (items.sort and first.sort):
         return None
@@ -113,7 +120,9 @@ def _iteration(
     if not endless and items.sort.kind != "list":
         return None
     state = fresh("s", first.sort)
-    counts = items.symbol.name == "List.range" or (items.symbol.name == "List.range'" and items.arguments[2].symbol.number == 1)
+    counts = items.symbol.name == "List.range" or (
+        items.symbol.name == "List.range'" and items.arguments[2].symbol.number == 1
+    )
     element = fresh("i" if counts else "x", items.sort if endless else items.sort.parts[0])
     arguments = (state, element) if kind == "fold" else (element, state)
     body = _opened(function, arguments)
@@ -169,10 +178,16 @@ def _recursion(call: Term, ghosts: Sequence[Term], rows: Sequence[Row], tester: 
                 break
             pairs.append((arguments, after))
             arguments = after
-    changing = [at for at, sort in enumerate(symbol.parameters) if sort and any(old[at] != new[at] for old, new in pairs)]
+    changing = [
+        at for at, sort in enumerate(symbol.parameters) if sort and any(old[at] != new[at] for old, new in pairs)
+    ]
     if not changing:
         return None
-    shrinking = [at for at in changing if _is_list(symbol.parameters[at]) and all(old[at] and old[at][1:] == new[at] for old, new in pairs)][:1]
+    shrinking = [
+        at
+        for at in changing
+        if _is_list(symbol.parameters[at]) and all(old[at] and old[at][1:] == new[at] for old, new in pairs)
+    ][:1]
     changing = [*shrinking, *(at for at in changing if at not in shrinking)]
     own = {at: fresh(symbol.names[at], sort) for at in changing if (sort := symbol.parameters[at])}
     general = Term(symbol, tuple(own.get(at, each) for at, each in enumerate(call.arguments)))
@@ -181,11 +196,22 @@ def _recursion(call: Term, ghosts: Sequence[Term], rows: Sequence[Row], tester: 
         bodies.append(body)
         elements += [left.arguments[at].arguments[0] for at in shrinking if len(left.arguments[at].arguments) == 2]
         if len(values) == len(left.variables):  # The proofs that it takes are about its other arguments.
-            general = Term(symbol, tuple(new.replaced(values) if old.head is PROOF else old for old, new in zip(general.arguments, left.arguments, strict=True)))
+            general = Term(
+                symbol,
+                tuple(
+                    new.replaced(values) if old.head is PROOF else old
+                    for old, new in zip(general.arguments, left.arguments, strict=True)
+                ),
+            )
 
     def step(given: Row, values: Row) -> Row | Exit:
         current = dict(zip(changing, values[len(shrinking) :], strict=True))
-        after = once(*(current[at] if at in current else None if each.head is PROOF else firsts[at](*given) for at, each in enumerate(call.arguments)))
+        after = once(
+            *(
+                current[at] if at in current else None if each.head is PROOF else firsts[at](*given)
+                for at, each in enumerate(call.arguments)
+            )
+        )
         if not isinstance(after, Again):
             return Exit(after)
         if shrinking and after[shrinking[0]] != values[1][1:]:
@@ -207,7 +233,9 @@ def _instances(general: Term, tester: Tester) -> Iterator[tuple[Term, dict[Term,
     """For each equation: its right side at the call's arguments, the values of its variables, and its left side."""
     for equation in tester.vocabulary.equations(general.symbol):
         if equation.conclusion.head is EQUAL:
-            renamed = {each: variable(f"pattern.{each.name}", each.sort) for each in equation.term.variables if each.sort}
+            renamed = {
+                each: variable(f"pattern.{each.name}", each.sort) for each in equation.term.variables if each.sort
+            }
             left, right = equation.conclusion.replaced(renamed).arguments
             pairs = zip(left.arguments, general.arguments, strict=False)
             values = {old: new for pattern, new in pairs for old in (match(pattern, new) or {}) if pattern.is_variable}

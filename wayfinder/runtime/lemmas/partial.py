@@ -18,7 +18,9 @@ def at_any_index(goal: Sequent, tester: Tester) -> Iterator[Claim]:
                 index = fresh(bound.sort, goal.target)
                 general = Term(call.head, (*call.arguments[:at], index, *call.arguments[at + 1 :]))
                 for items in lists:
-                    part = applied(f"fun l i => List.{'drop' if bound.symbol.number == 0 else 'take'} i l", items, index)
+                    part = applied(
+                        f"fun l i => List.{'drop' if bound.symbol.number == 0 else 'take'} i l", items, index
+                    )
                     within = applied("fun l i => i ≤ List.length l", items, index)
                     if part and within:
                         conclusion = goal.target.replaced({call: general, items: part})

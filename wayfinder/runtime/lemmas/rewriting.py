@@ -1,4 +1,4 @@
-"""Rewriting on terms. It only guesses what `simp` will do with a claim, so that Lean is asked about the promising ones."""
+"""Rewriting on terms. It guesses what `simp` will do with a claim, so that Lean is asked only about the promising."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Any
 
 from wayfinder.runtime.lemmas.compiler import FAULTS, Code, substituted
@@ -103,7 +102,7 @@ class Tester:
         return self._verdicts[claim]
 
     def survives(self, claim: Claim) -> bool:
-        """A harder test, for a claim that Lean's time is about to go to: it seeks the rare cases in which it could fail."""
+        """A harder test, before Lean's time goes to a claim: it seeks the rare cases in which it could fail."""
         conclusion = claim.conclusion
         cases = [Claim((*claim.premises, NOT(conclusion)), FALSE())]
         if conclusion.head is NOT:

@@ -87,7 +87,11 @@ class Vocabulary:
     def equations(self, symbol: Symbol) -> list[Claim]:
         """Those of a definition, or the constructors of an inductive predicate."""
         if symbol not in self._equations:
-            found = self.ask("equations", key=symbol.key) if symbol.is_definition or symbol.is_predicate or symbol.behind else None
+            found = (
+                self.ask("equations", key=symbol.key)
+                if symbol.is_definition or symbol.is_predicate or symbol.behind
+                else None
+            )
             self._equations[symbol] = [Claim.of(self._term(each)) for each in found or () if each]
             symbol.equations = len(found or ())
         return self._equations[symbol]

@@ -19,10 +19,19 @@ WORDS = [f"{sign}Int{width}" for sign in ("U", "") for width in (8, 16, 32, 64)]
 ORDERS = ("LE.le", "LT.lt")
 
 # Which argument is the array, for the functions that are best understood through its list.
-OVER_ARRAYS = {"ForIn.forIn": 0, "Array.foldl": 2, "Array.foldr": 2, "Array.sum": 0, "Array.count": 1, "Array.countP": 1}
+OVER_ARRAYS = {
+    "ForIn.forIn": 0,
+    "Array.foldl": 2,
+    "Array.foldr": 2,
+    "Array.sum": 0,
+    "Array.count": 1,
+    "Array.countP": 1,
+}
 # The library has lemmas only for the new name, and to write the old one anywhere but in `delta` draws a warning.
 RENAMED = {"String.mk": "String.ofList", "String.data": "String.toList", "List.asString": ""}
-NOTATIONS = {f"{word}.{name}": sign for word in WORDS for name, sign in (("xor", "^^^"), ("land", "&&&"), ("lor", "|||"))}
+NOTATIONS = {
+    f"{word}.{name}": sign for word in WORDS for name, sign in (("xor", "^^^"), ("land", "&&&"), ("lor", "|||"))
+}
 
 FOR_SIMP = {
     "List.isPerm": "List.isPerm_iff",
@@ -37,6 +46,7 @@ FOR_SIMP = {
     "HSub.hSub And Int": "Int.sub_eq_zero",
     "List.take HAdd.hAdd": "List.take_add_one, -List.take_append_getElem",
     "List.Perm": "List.perm_iff_count",
+    f"List.drop {INDEXED}": "-List.getElem_cons_drop",
 }
 FOR_GRIND = {
     "Id.run": "Id.run_pure",
@@ -55,13 +65,15 @@ REWRITES = {
     "List.range HAdd.hAdd": ("simp", "List.range_succ"),
     "List.range' HAdd.hAdd": ("simp", "List.range'_concat"),
     "List.replicate HAdd.hAdd": ("simp", "List.replicate_succ"),
-    f"Membership.mem List {INDEXED}": ("simp only", "List.mem_iff_getElem"),
-    f"Membership.mem Array {INDEXED}": ("simp only", "Array.mem_iff_getElem"),
+    f"Membership.mem List {INDEXED}": ("simp only", "List.forall_mem_iff_forall_getElem"),
     f"List.Pairwise {INDEXED}|List.take": ("simp only", "List.pairwise_iff_getElem"),
     f"List.find? {INDEXED}": ("simp only", "List.find?_eq_some_iff_getElem"),
     "List.findIdx?": ("simp only", "List.findIdx?_eq_some_iff_getElem"),
     "Array.findIdx?": ("simp only", "Array.findIdx?_eq_some_iff_getElem"),
-    "List.takeWhile|List.dropWhile HAppend.hAppend": ("simp +contextual", "*, List.takeWhile_append_of_pos, List.dropWhile_append_of_pos"),
+    "List.takeWhile|List.dropWhile HAppend.hAppend": (
+        "simp +contextual",
+        "*, List.takeWhile_append_of_pos, List.dropWhile_append_of_pos",
+    ),
     "String Eq": ("simp", "← String.toList_inj"),
     **{f"{word} Eq": ("simp", f"← {word}.toBitVec_inj") for word in WORDS},
 }
@@ -73,6 +85,10 @@ def for_simp(goal: Goal) -> list[str]:
 
 def for_grind(goal: Goal) -> list[str]:
     return [*dict.fromkeys(lemma for lemmas in _chosen(FOR_GRIND, goal) for lemma in _listed(lemmas))]
+
+
+def is_linear(goal: Sequent) -> bool:
+    return not any(map(_is_product, goal.subterms()))
 
 
 def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
@@ -109,22 +125,68 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
     if sort and sort.kind in ("list", "array") and not _symbols(goal).isdisjoint([*INDEXED.split("|"), "List.take"]):
         yield 0.6, Move(IDIOM, "apply List.ext_getElem" if sort.kind == "list" else "apply Array.ext")
     yield from _of_numbers(sequent, names)
+    if not _symbols(goal).isdisjoint(INDEXED.split("|")):
+        yield from _of_indices(goal, sequent, names)
+
+
+def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
+    """The newest index is a case of its own, an element has an index, and an index may be the witness."""
+    numbers = [each for each in sequent.variables if each.sort and each.sort.kind == "nat"]
+    for fact in names.facts:
+        term = sequent.facts.get(fact.name)
+        if not term or len(term.arguments) != 2:
+            continue
+        first, second = term.arguments
+        if (
+            term.symbol.name == "LT.lt"
+            and first in numbers
+            and second.is_built
+            and second.arguments[1:]
+            and first in sequent.target.variables
+        ):
+            yield 0.35, Move(IDIOM, f"obtain {fact.name} | rfl := Nat.lt_succ_iff_lt_or_eq.1 {fact.name}")
+        elif (
+            term.head is EQUAL and first.symbol.name == "HAdd.hAdd" and all(each in numbers for each in first.arguments)
+        ):
+            one, other = (each.name for each in first.arguments)
+            yield 0.3, Move(IDIOM, f"obtain rfl : {other} = {fact.type.partition(' = ')[2]} - {one} := by omega")
+        elif (
+            term.symbol.name == "Membership.mem"
+            and second.is_variable
+            and first.sort
+            and first.sort.kind in ("list", "array")
+        ):
+            pattern = ", ".join([*names.fresh("k", "hk"), "rfl"])
+            yield 0.35, Move(IDIOM, f"obtain ⟨{pattern}⟩ := {first.sort.kind.title()}.mem_iff_getElem.1 {fact.name}")
+    for each in numbers[::-1][:3] if goal.head == "Exists" else ():
+        yield 0.5, Move(IDIOM, f"refine ⟨{each.name}, ?_⟩")
 
 
 def _of_numbers(goal: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
     """`grind` knows rings and linear arithmetic, so truncation, halving and products of bounds are spelled out."""
     parts = [*goal.subterms()]
     products = [each for each in parts if _is_product(each)]
-    factors = [each for each in goal.variables if each.sort and each.sort.kind == "nat" and any(each in part.variables for part in products)]
+    factors = [
+        each
+        for each in goal.variables
+        if each.sort and each.sort.kind == "nat" and any(each in part.variables for part in products)
+    ]
     for each in factors[:2]:
         if any(part.symbol.name == "HSub.hSub" and each in part.arguments[0].variables for part in parts):
             yield 0.4, Move(IDIOM, f"rcases {each.name} with _ | _ | {each.name} <;> grind", finishing=True)
-        if any(part.symbol.name == "HDiv.hDiv" and part.arguments[0] == each and part.arguments[1].symbol.number == 2 for part in parts):
+        if any(
+            part.symbol.name == "HDiv.hDiv" and part.arguments[0] == each and part.arguments[1].symbol.number == 2
+            for part in parts
+        ):
             (half,), name = names.fresh("half"), each.name
             split = f"obtain ⟨{half}, rfl | rfl⟩ : ∃ k, {name} = 2 * k ∨ {name} = 2 * k + 1 := ⟨{name} / 2, by omega⟩"
             powers = "Nat.mul_add_div, Nat.pow_succ, Nat.pow_mul, Int.pow_succ, Int.pow_mul"
             yield 0.5, Move(IDIOM, f"{split}\nall_goals try simp [{powers}] at *")
-    bounds = [(name, fact) for name, fact in goal.facts.items() if fact.symbol.name in ORDERS and not any(map(_is_product, fact.subterms()))]
+    bounds = [
+        (name, fact)
+        for name, fact in goal.facts.items()
+        if fact.symbol.name in ORDERS and not any(map(_is_product, fact.subterms()))
+    ]
     scaled = [
         f"have := Nat.mul_le_mul_right {each.name} {name if fact.symbol.name == 'LE.le' else f'(Nat.succ_le_of_lt {name})'}"
         for name, fact in bounds

@@ -12,7 +12,7 @@ INDUCTION, CASES = Kind("claim induction", inducts=True), Kind("claim cases")
 
 
 def inductions(goal: Sequent, vocabulary: Vocabulary) -> list[Move]:
-    """The likeliest first: on a derivation, on the variables that calls take apart, and by a function's own principle."""
+    """The likeliest first: on a derivation, on a variable that calls take apart, and by a function's principle."""
     calls = _calls(goal)
     scores: dict[str, float] = {}
     for name, fact in goal.facts.items():
@@ -38,7 +38,8 @@ def inductions(goal: Sequent, vocabulary: Vocabulary) -> list[Move]:
             whole = all(each in goal.variables for each in call.arguments if each.sort) and len(
                 {*call.arguments}
             ) == len(call.arguments)
-            if whole or (places and all(call.arguments[place] in goal.variables for place in places)):
+            indexed = not vocabulary.reduces(call.symbol) and any(each in goal.variables for each in call.arguments)
+            if whole or indexed or (places and all(call.arguments[place] in goal.variables for place in places)):
                 given = (
                     "".join(f" {each.name if each.is_variable else '_'}" for each in call.arguments)
                     if len(calls) > 1
@@ -58,7 +59,7 @@ def inductions(goal: Sequent, vocabulary: Vocabulary) -> list[Move]:
 
 
 def blocking(goal: Sequent, vocabulary: Vocabulary, recursive: bool = True) -> list[Move]:
-    """Case splits on the variables that keep a call from reducing; unless `recursive`, only where no induction can be."""
+    """Case splits on variables that keep a call from reducing; unless `recursive`, only where no induction can be."""
     counts: Counter[Term] = Counter()
     for call in _calls(goal, recursive=False):
         # A call that has a constructor in one place already needs just this split to go on.
@@ -121,7 +122,7 @@ def _blockers(call: Term, vocabulary: Vocabulary) -> Iterator[Term]:
         for left in _left_sides(call.symbol, vocabulary)
         for pair in zip(left.arguments, call.arguments, strict=True)
     ]
-    stuck = {}
+    stuck: dict[Term, None] = {}
     while pairs:
         pattern, term = pairs.pop()
         if pattern.head == term.head:

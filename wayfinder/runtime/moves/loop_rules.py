@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from wayfinder.runtime.lemmas.invariants import Invariant
 from wayfinder.runtime.lemmas.loops import Loop
-from wayfinder.runtime.lemmas.terms import EQUAL, PROOF, Sequent, Term, conjunction, variable
+from wayfinder.runtime.lemmas.terms import EQUAL, PROOF, Sequent, Term, conjunction
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves.move import Kind, Move
 
@@ -93,12 +93,17 @@ def moves(invariant: Invariant, vocabulary: Vocabulary, texts: Texts, fresh: Fre
 def going_on(goal: Sequent | None, hypotheses: Collection[str]) -> Iterator[Move]:
     """In a case of a function's induction: if it calls itself, the invariant has to hold of that call."""
     facts = goal.facts if goal else {}
-    equation, seen = (next((name for name in reversed([*facts]) if name.startswith(stem)), None) for stem in (RESULT, SEEN))
+    equation, seen = (
+        next((name for name in reversed([*facts]) if name.startswith(stem)), None) for stem in (RESULT, SEEN)
+    )
     if not (equation and hypotheses and facts[equation].head is EQUAL):
         return
     value = facts[equation].arguments[0]
     if value.symbol.name in _LAZY:
-        yield Move(BRANCHING, f"rw [show ∀ a b : Bool, {_LAZY[value.symbol.name]} by decide] at {equation}\nsplit at {equation}")
+        yield Move(
+            BRANCHING,
+            f"rw [show ∀ a b : Bool, {_LAZY[value.symbol.name]} by decide] at {equation}\nsplit at {equation}",
+        )
     elif value.symbol.name == "cond":
         yield Move(BRANCHING, f"rw [Bool.cond_eq_ite] at {equation}\nsplit at {equation}")
     for name in sorted(hypotheses) if value.symbol.is_recursive else ():
@@ -113,7 +118,11 @@ def _of_call(invariant: Invariant, vocabulary: Vocabulary, text: Callable[..., s
     loop = invariant.loop
     assert loop.general and loop.call.sort
     result, equation, reached = fresh("result", RESULT, "invariant")
-    proofs = [new.arguments[0] for old, new in zip(loop.call.arguments, loop.general.arguments, strict=True) if new.head is PROOF and old != new]
+    proofs = [
+        new.arguments[0]
+        for old, new in zip(loop.call.arguments, loop.general.arguments, strict=True)
+        if new.head is PROOF and old != new
+    ]
     parts = [*_split(loop, vocabulary), *proofs, *invariant.conjuncts]
     names = fresh(*[SEEN] * len(loop.place[:1]), *["inv"] * (len(parts) - len(loop.place[:1])))
     statement = text(conjunction([*parts, EQUAL(loop.general, loop.call)]), loop.variables, "any")
@@ -142,7 +151,10 @@ def _of_iteration(invariant: Invariant, vocabulary: Vocabulary, text: Callable[.
     over = "Lean.Loop.mk" if loop.kind == "while" else f"({text(items, [])})"
     call = f"List.foldl _ _ {over}" if loop.kind == "fold" else f"Id.run (forIn {over} _ _)"
     variables = [*loop.place[:1], *loop.state]
-    given = [text(conjunction(invariant.conjuncts), variables), *([text(invariant.measure, variables)] if invariant.measure else [])]
+    given = [
+        text(conjunction(invariant.conjuncts), variables),
+        *([text(invariant.measure, variables)] if invariant.measure else []),
+    ]
     lines = [
         f"generalize {equation} : {call} = {result} at *",
         *[f"rw [List.range_eq_range'] at {equation}"] * (items.symbol.name == "List.range"),

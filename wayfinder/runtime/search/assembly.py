@@ -1,28 +1,30 @@
 """Writes out what lemma discovery found: the lemmas that the proof uses, each as a `have`, and then the proof."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from wayfinder.runtime.lean.backend import Assumption, Outcome, State
+from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.claims import Inference, Lemma, Obligation, Pool, Shared
 from wayfinder.runtime.search.discovery import Discovery
 from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.shorten import shorten
 from wayfinder.runtime.syntax.spans import hang
 
-Closes = Callable[[Sequence[Assumption], State, str], Outcome | None]
+Run = Callable[[Sequence[Assumption], State, str], Outcome | None]  # the outcome if it works, and there is time to ask
 
 
-def texts(discovery: Discovery, closes: Closes, pool: Pool) -> Iterator[str]:
+def texts(discovery: Discovery, run: Run, pool: Pool) -> Iterator[str]:
     """The best form first. The last keeps from each step the lemmas that it was found without."""
     lemmas = needed(discovery.base, discovery.book.proved)
     goals = [*(lemma.goal for lemma in lemmas if lemma.goal), discovery.base]
-    for goal in goals:
-        _trim(goal)
+    for at, goal in enumerate(goals):
+        _trim(goal, partial(run, [lemma.assumption for lemma in lemmas[:at]]))
     short = {}
     for at, goal in reversed([*enumerate(goals)]):
-        short[goal] = shorten(goal, partial(closes, [lemma.assumption for lemma in lemmas[:at]])).text
+        short[goal] = shorten(goal, partial(_closing, partial(run, [lemma.assumption for lemma in lemmas[:at]]))).text
     for lemma, goal in zip(lemmas, goals, strict=False):
         pool[lemma.claim] = Shared(lemma.name, short[goal], tuple(each.claim for each in needed(goal, lemmas)))
     yield _whole(discovery, lemmas, short, restated=False)
@@ -61,15 +63,35 @@ def _whole(discovery: Discovery, lemmas: Sequence[Lemma], proofs: Mapping[Obliga
     return "\n".join([*lines, proofs[goal]])
 
 
-def _trim(goal: Obligation) -> None:
-    """Takes the lemmas that a step did not use out of its list, since they may not be written."""
+def _closing(run: Callable[[State, str], Outcome | None], state: State, text: str) -> Outcome | None:
+    outcome = run(state, text)
+    return outcome if outcome and not outcome.states else None
+
+
+def _trim(goal: Obligation, run: Callable[[State, str], Outcome | None]) -> None:
+    """Takes out of each step's list the lemmas that will not be written, and what makes no difference to its goals."""
     step = goal.proof
     assert step
     unused = {lemma.name for lemma in step.assumed if lemma not in step.used}
-    premises = tuple(name for name in step.move.premises if name not in unused)
-    goal.proof = step._replace(move=replace(step.move, premises=premises))
+    move = replace(step.move, premises=tuple(name for name in step.move.premises if name not in unused))
+
+    def same(premises: Iterable[str]) -> Move | None:
+        other = replace(move, premises=tuple(dict.fromkeys(premises)))
+        outcome = run(goal.state, other.text) if other != move else None
+        return other if outcome and _goals(outcome) == _goals(step.outcome) else None
+
+    if step.children and move.premises:
+        move = same(re.sub(r"\.eq_\d+$", "", each) for each in move.premises) or move
+        move = same(()) or move
+        for premise in move.premises:
+            move = same(each for each in move.premises if each != premise) or move
+    goal.proof = step._replace(move=move)
     for child in step.children:
-        _trim(child)
+        _trim(child, run)
+
+
+def _goals(outcome: Outcome) -> list[str]:
+    return [goal.text for state in outcome.states for goal in state.goals]
 
 
 def _strict(goal: Obligation, present: Sequence[Lemma]) -> Proof:

@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
 from wayfinder.runtime.lemmas.generalise import generalisations
+from wayfinder.runtime.lemmas.invariants import Finder
 from wayfinder.runtime.lemmas.laws import Laws
+from wayfinder.runtime.lemmas.loops import calls, is_general
 from wayfinder.runtime.lemmas.partial import at_any_index
 from wayfinder.runtime.lemmas.rewriting import Rewriter
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol, Term, conjunction, variable
 from wayfinder.runtime.lemmas.testing import Tester
-from wayfinder.runtime.lemmas.invariants import Finder
-from wayfinder.runtime.lemmas.loops import calls, is_general
 from wayfinder.runtime.lemmas.values import Sort
 from wayfinder.runtime.moves import loop_rules
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.moves.names import Names
-from wayfinder.runtime.syntax.lexer import NAME
 from wayfinder.runtime.search.book import Book, flipped
 from wayfinder.runtime.search.claims import Conjecture, Obligation
 from wayfinder.runtime.search.options import Option, Options
+from wayfinder.runtime.syntax.lexer import NAME
 
 LEAST = 0.6  # the cost of a lemma
 RULE = 1.0  # seconds for the move that brings in an invariant
@@ -52,7 +52,11 @@ class Conjectures:
             return
         for rank, call in enumerate(calls(sequent, goal.hypotheses, self._tester.vocabulary)[:3]):
             # A fold in the step of another loop is mostly part of that loop's specification.
-            cost = rank + 2 * is_general(call) + (call.symbol.name == "List.foldl" and "List.take" in goal.state.goals[0].symbols)
+            cost = (
+                rank
+                + 2 * is_general(call)
+                + (call.symbol.name == "List.foldl" and "List.take" in goal.state.goals[0].symbols)
+            )
             found, more = goal.invariants.setdefault(call, ([], self._for_loop(goal, sequent, call)))
             for at in count():
                 while at == len(found) and cost + at // 2 <= effort and self._advance(more, found):
@@ -70,7 +74,10 @@ class Conjectures:
 
     def _for_loop(self, goal: Obligation, sequent: Sequent, call: Term) -> Iterator[tuple[float, Move] | None]:
         """None stands where the work can pause."""
-        vocabulary, taken = self._tester.vocabulary, {*self._book.taken, *(each.name for each in goal.state.goals[0].locals)}
+        vocabulary, taken = (
+            self._tester.vocabulary,
+            {*self._book.taken, *(each.name for each in goal.state.goals[0].locals)},
+        )
 
         def fresh(stem: str, sort: Sort) -> Term:
             taken.add(name := Names(goal.state.goals[0], taken).fresh(stem if NAME.fullmatch(stem) else "x")[0])
@@ -102,7 +109,9 @@ class Conjectures:
             yield Conjecture(LEAST + 0.5 * rank + claim.term.size / 70, claim, closes=True)
         yield from (Conjecture(0.3, claim, closes=True) for claim in at_any_index(sequent, self._tester))
         yield from (Conjecture(0.5 + claim.term.size / 70, claim) for claim in self._laws.of_relations(sequent))
-        yield from (Conjecture(0.3, claim) for claim in (*self._laws.of_members(sequent), *self._laws.of_sequences(sequent)))
+        yield from (
+            Conjecture(0.3, claim) for claim in (*self._laws.of_members(sequent), *self._laws.of_sequences(sequent))
+        )
         yield from (Conjecture(LEAST, claim) for claim in self._laws.rearranging(sequent, self._book.rules))
 
     def _explored(self, goal: Sequent, level: int) -> list[Conjecture]:

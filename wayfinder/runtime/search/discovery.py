@@ -176,7 +176,11 @@ class Discovery:
                 break
             if isinstance(choice, Conjecture) and self._try_lemma(goal, choice, effort - cost):
                 return True
-            if isinstance(choice, Option) and (step := self._run(goal, choice)) and self._finish(goal, step, effort - cost):
+            if (
+                isinstance(choice, Option)
+                and (step := self._run(goal, choice))
+                and self._finish(goal, step, effort - cost)
+            ):
                 return True
         return False
 

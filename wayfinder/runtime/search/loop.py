@@ -91,7 +91,9 @@ class Search:
             if node not in self._refuters:
                 vocabulary = self._surroundings.tester().vocabulary
                 vocabulary.enter(self.root.state, if_new=True)
-                self._refuters[node] = Refuter(vocabulary, node.state, self._general_proofs if node is self.root else tuple)
+                self._refuters[node] = Refuter(
+                    vocabulary, node.state, self._general_proofs if node is self.root else tuple
+                )
             node.counterexample = self._refuters[node].run(tests, min(seconds, self._clock.left))
             update(node)
 
@@ -99,7 +101,9 @@ class Search:
         """Of the root's hypotheses that speak of no local, such as an earlier `have`. The goal does not hold their proofs."""
         found = []
         for fact in [each for each in self.root.state.goals[0].facts if each.head == "∀" and not each.uses][:3]:
-            outcome = self._backend.run(self.root.state, f"exfalso; clear {fact.name}; have : {fact.type} := ?_", SLICE, quiet=True)
+            outcome = self._backend.run(
+                self.root.state, f"exfalso; clear {fact.name}; have : {fact.type} := ?_", SLICE, quiet=True
+            )
             if len(outcome.states) == 2:
                 search = Search(outcome.states[1], self._surroundings, self._prepare, self._clock)
                 search.run(max(0.0, self._clock.left - 4 * SLICE))

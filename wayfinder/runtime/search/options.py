@@ -49,8 +49,12 @@ class Options:
 
     def _is_of_program(self, symbol: Symbol) -> bool:
         specifies = symbol.is_nearby and symbol.is_definition and not symbol.is_recursive and symbol.result is PROP
-        computes = is_loop(symbol, self._vocabulary) and all(not sort or sort.kind != "inductive" for sort in symbol.parameters)
-        return specifies or computes or symbol.name.startswith(idioms.OF_PROGRAMS) or not self._vocabulary.reduces(symbol)
+        computes = is_loop(symbol, self._vocabulary) and all(
+            not sort or sort.kind != "inductive" for sort in symbol.parameters
+        )
+        return (
+            specifies or computes or symbol.name.startswith(idioms.OF_PROGRAMS) or not self._vocabulary.reduces(symbol)
+        )
 
     def sequent(self, goal: Obligation) -> Sequent | None:
         if not goal.is_read:
@@ -116,6 +120,10 @@ class Options:
             yield from self._unblocking(goal, sequent)
         if sequent and goal.splits < MOST_SPLITS and not looping:
             yield from (Option(move, cost, seconds=3 * QUICK) for cost, move in idioms.steps(shown, sequent, names))
+        if (
+            goal.is_slow and sequent and self.of_program and idioms.is_linear(sequent)
+        ):  # Its ring solver is the slow part.
+            yield grind._replace(move=replace(grind.move, tactic="grind -ring"), cost=0.9, seconds=3 * grind.seconds)
         for cost, times in ((1.6 if self.of_program else 4.0, 4), (5.0, 16)) if goal.is_slow else ():
             yield grind._replace(cost=cost, seconds=times * grind.seconds)
         if self.of_program and late:
@@ -139,12 +147,17 @@ class Options:
         return Option(Move(CLOSING, "simp only" if only else "simp", listed, finishing=True), lemmas=rules)
 
     def _hides_loop(self, symbol: Symbol) -> bool:
-        return any(each.name in BUILT_IN or is_loop(each, self._vocabulary) for each in self._vocabulary.reach([symbol]))
+        return any(
+            each.name in BUILT_IN or is_loop(each, self._vocabulary) for each in self._vocabulary.reach([symbol])
+        )
 
     def _is_plain(self, goal: Obligation) -> bool:
         """Whether it has neither a loop nor a recursion of the project's."""
         assert goal.sequent
-        recursive = any(each.is_nearby and (each.is_recursive or each.is_predicate) for each in self._vocabulary.reach(goal.sequent.symbols()))
+        recursive = any(
+            each.is_nearby and (each.is_recursive or each.is_predicate)
+            for each in self._vocabulary.reach(goal.sequent.symbols())
+        )
         return not recursive and not self._has_loop(goal, goal.sequent)
 
     def _has_loop(self, goal: Obligation, sequent: Sequent) -> bool:
@@ -152,8 +165,16 @@ class Options:
 
     def _reducing(self, goal: Obligation) -> list[Symbol]:
         """The definitions that `simp` and `grind` are given, as far as the goal is known to need them."""
-        reach = {each.written for each in self._vocabulary.reach(goal.sequent.symbols())} if goal.sequent and goal.sequent.is_whole else None
-        return [each for each in goal.definitions if self._vocabulary.reduces(each) and (reach is None or each.written in reach)]
+        reach = (
+            {each.written for each in self._vocabulary.reach(goal.sequent.symbols())}
+            if goal.sequent and goal.sequent.is_whole
+            else None
+        )
+        return [
+            each
+            for each in goal.definitions
+            if self._vocabulary.reduces(each) and (reach is None or each.written in reach)
+        ]
 
     def _tidying(self, goal: Obligation, fact: Local, names: Names) -> Iterator[Option]:
         if fact.defines:
@@ -167,12 +188,19 @@ class Options:
         location = f" at {' '.join(fact.name for fact in facts)} ⊢" if facts else ""
         unfolded = self._reducing(goal)
         if behind := sorted(each.behind for each in (sequent.symbols() if sequent else ()) if each.behind):
-            yield Option(Move(TIDYING, "simp only", tuple(f"show {each} by intros; rfl" for each in behind), location), forced=True)
+            yield Option(
+                Move(TIDYING, "simp only", tuple(f"show {each} by intros; rfl" for each in behind), location),
+                forced=True,
+            )
         if self.of_program and sequent:
             yield from (Option(move, forced=True) for move in idioms.preparing(shown, sequent, self.names(goal)))
         if self.of_program and goal.simplified_with is None and sequent:
             # What a specification says as it was written is often easier for `grind` than what `simp` makes of it.
-            wrappers = [each for each in goal.definitions if not each.is_recursive and (each.equations < 2 or self._hides_loop(each))]
+            wrappers = [
+                each
+                for each in goal.definitions
+                if not each.is_recursive and (each.equations < 2 or self._hides_loop(each))
+            ]
             if not sequent.symbols().isdisjoint(wrappers):
                 move = Move(UNFOLDING, "simp only", _written(wrappers), location)
                 yield Option(move, forced=True, seconds=6 * QUICK)
@@ -180,8 +208,16 @@ class Options:
                 yield self._grind(goal, sequent, touching)
         if goal.simplified_with is None or any(lemma.for_simp for lemma in touching - goal.simplified_with):
             # A loop is not unrolled before its invariant has been sought.
-            loops = {each.symbol for each in calls(sequent, (), self._vocabulary)} if sequent and goal.may_induct and self._has_loop(goal, sequent) else ()
-            listed = (*_equations([each for each in unfolded if each not in loops]), *(idioms.for_simp(shown) if self.of_program or "List.Perm" in shown.symbols else ()), *(lemma.name for lemma in rules))
+            loops = (
+                {each.symbol for each in calls(sequent, (), self._vocabulary)}
+                if sequent and goal.may_induct and self._has_loop(goal, sequent)
+                else ()
+            )
+            listed = (
+                *_equations([each for each in unfolded if each not in loops]),
+                *(idioms.for_simp(shown) if self.of_program or "List.Perm" in shown.symbols else ()),
+                *(lemma.name for lemma in rules),
+            )
             tactic = "simp +zetaDelta" if any(each.value for each in shown.locals) else "simp"
             seconds = QUICK * (1 + 3 * self.of_program)
             yield Option(Move(SIMPLIFYING, tactic, listed, location), 0.0, rules, True, seconds, touching)
@@ -203,7 +239,8 @@ class Options:
         if not CONDITIONALS.isdisjoint(shown.symbols):
             # A `match` comes from unfolding a call, and splitting it can go on without end.
             forced = late and "match" not in shown.symbols
-            yield Option(Move(SPLITTING, "split"), 0.3 * (not forced) if late else 0.5, forced=forced)
+            hides = self.of_program and "match" in shown.symbols and goal.sequent and not goal.sequent.is_whole
+            yield Option(Move(SPLITTING, "split"), 0.3 * (not forced) if late else 0.5 * (not hides), forced=forced)
         if shown.head == "And":
             yield Option(Move(SPLITTING, "constructor"), 0.0 if late else 0.5, forced=late)
         for fact in facts:
@@ -224,7 +261,9 @@ class Options:
 
     def _unblocking(self, goal: Obligation, sequent: Sequent) -> Iterator[Option]:
         for rank, move in enumerate(blocking(sequent, self._vocabulary)):
-            yield Option(move, 0.4 * rank + (0.3 if move.evidence == 1 else 1.5) + (self.of_program and self._is_plain(goal)))
+            yield Option(
+                move, 0.4 * rank + (0.3 if move.evidence == 1 else 1.5) + (self.of_program and self._is_plain(goal))
+            )
         for name, fact in sequent.facts.items():
             built = not all(each.is_variable for each in fact.arguments)
             if fact.symbol.is_predicate and fact.symbol.own and built and name not in goal.hypotheses:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 TIDYING = 1.5  # seconds at most for shortening a proof
 LEAST_TIDYING = 0.3  # and at least, even if the search used all its time
 LEMMA_TIDYING = 0.4  # seconds, and as large a share of the time spent, for shortening a proof with lemmas
+TRIAL = 0.25  # seconds for one shorter form of it
 FIRST_TURN = 0.1  # seconds
 SECOND_LOOK = 0.2  # the share of the time that goes to an unconditional proof, once there is a conditional one
 
@@ -173,10 +174,13 @@ class Searcher:
     def _write_out(self, discovery: Discovery, clock: Clock) -> tuple[str, Outcome | None]:
         end = clock.spent + min(TIDYING, LEMMA_TIDYING * (0.5 + clock.spent), max(clock.left, LEAST_TIDYING))
 
-        def closes(assuming: Sequence[Assumption], state: State, text: str) -> Outcome | None:
-            return self._closes(state, text, min(0.15, end - clock.spent), assuming) if clock.spent < end else None
+        def run(assuming: Sequence[Assumption], state: State, text: str) -> Outcome | None:
+            if (seconds := min(TRIAL, end - clock.spent)) <= 0:
+                return None
+            outcome = self._backend.run(state, text, seconds, quiet=True, assuming=assuming)
+            return None if outcome.error or outcome.warned else outcome
 
-        for text in dict.fromkeys(texts(discovery, closes, self._pool)):
+        for text in texts(discovery, run, self._pool):
             if outcome := self._closes(discovery.root.state, text, max(clock.left, 0) + clock.spent + 1):
                 return text, outcome
         return "", None
@@ -205,8 +209,8 @@ class Searcher:
             return short, outcome
         return found.text, whole
 
-    def _closes(self, state: State, text: str, seconds: float, assuming: Sequence[Assumption] = ()) -> Outcome | None:
-        outcome = self._backend.run(state, text, seconds, finishing=True, quiet=True, assuming=assuming)
+    def _closes(self, state: State, text: str, seconds: float) -> Outcome | None:
+        outcome = self._backend.run(state, text, seconds, finishing=True, quiet=True)
         return None if outcome.error or outcome.states or outcome.warned else outcome
 
     def _is_unconditional(self, outcome: Outcome) -> bool:

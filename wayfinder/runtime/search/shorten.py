@@ -24,7 +24,7 @@ def shorten(node: Node | Obligation, closes: Closes) -> Proof:
         if closes(node.state, form.text):
             proof = form
             break
-    if proof.move.premises:
+    if proof.move.premises and not (proof.then and isinstance(node, Obligation)):  # Discovery has thinned those.
         proof = _with_fewer_premises(proof, node.state, closes)
     else:
         proof = _with_shorter_lists(proof, node.state, closes)
@@ -32,7 +32,7 @@ def shorten(node: Node | Obligation, closes: Closes) -> Proof:
 
 
 def _with_fewer_steps(proof: Proof) -> Iterator[Proof]:
-    if proof.text.count("\n") > 1:
+    if 1 < proof.text.count("\n") < 12:
         yield from (Proof(Move(Kind(closer), closer)) for closer in ("simp_all", "grind"))
     if proof.move.kind.inducts or proof.move.kind.borrowed:  # An induction may have been needless.
         yield from {after.text: after for after in proof.then}.values() if len(proof.then) > 1 else ()
@@ -111,7 +111,5 @@ def _plainer(proof: Proof) -> Iterator[Proof]:
         if (after.move.tactic, after.move.location) == ("rw", move.location):
             yield Proof(replace(move, premises=move.premises + after.move.premises), after.then)
     yield from (replace(proof, move=replace(move, tactic=tactic)) for tactic in tactics)
-    if (named := tuple(dict.fromkeys(re.sub(r"\.eq_\d+$", "", each) for each in move.premises))) != move.premises:
-        yield replace(proof, move=replace(move, premises=named))
     if move.naming:
         yield replace(proof, move=replace(move, naming=""))
