@@ -52,8 +52,8 @@ class Program:
             return lambda *_: stuck()
 
     def one_step(self, code: Code) -> Callable[..., Any] | None:
-        """For a symbol's code, the function that gives `Again` in place of a last call of itself, and is stuck at any other."""
-        parameters = []
+        """A symbol's code as a function that gives `Again` for a last call of itself, and is stuck at any other."""
+        parameters: list[str] = []
         while code[0] == "fun":
             parameters, code = [*parameters, code[1]], code[2]
         code = ["call", *code[1][1:], *code[2:]] if code[0] == "apply" and code[1][0] == "call" else code

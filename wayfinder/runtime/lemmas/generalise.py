@@ -77,7 +77,7 @@ def _targets(goal: Sequent, hypotheses: Sequence[Claim]) -> Iterator[tuple[Term,
         if unknown and not right.variables:
             pairs += [(left.replaced(dict(zip(unknown, chosen, strict=True))), right) for chosen in islice(choices, 1)]
     for flip in (1, -1):
-        rules = [Rule(*pair[::flip])._replace(fixed=fixed) for pair in pairs]
+        rules = [Rule(left, right, fixed) for left, right in (pair[::flip] for pair in pairs)]
         options = [_rewritten(target, rules)]
         if target.head is EQUAL:
             left, right = target.arguments

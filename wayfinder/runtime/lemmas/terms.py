@@ -114,6 +114,11 @@ class Term:
         return self.arguments[1].sort if self.head is IF else self.head.result
 
     @property
+    def kind(self) -> str:
+        """Of its sort."""
+        return sort.kind if (sort := self.sort) else "unknown"
+
+    @property
     def is_built(self) -> bool:
         """Whether it starts with a constructor, or is a number that does."""
         return self.symbol.is_constructor or (self.symbol.name == "HAdd.hAdd" and bool(self.arguments[1].symbol.number))

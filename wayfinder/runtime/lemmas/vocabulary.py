@@ -155,6 +155,8 @@ class Vocabulary:
         symbol.parameters = tuple(self.sorts[key] if key else None for key in described["parameters"])
         symbol.result = self.sorts[described["result"]]
         vars(symbol).update({name: described[name] for name in SYMBOL_FIELDS})
+        if symbol.result.kind == "function":  # Code that knows a function by its name counts on all its arguments.
+            symbol.name = f"{described['symbol']}.partly"
         self.present.add(symbol)
 
     def _term(self, json: Sequence[Any]) -> Term:

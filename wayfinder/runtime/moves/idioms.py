@@ -16,7 +16,7 @@ IDIOM = Kind("claim idiom")
 OF_PROGRAMS = ("Array.", "GetElem", "String.", "ForIn", "List.foldl")  # what the names of their functions start with
 INDEXED = "GetElem.getElem|GetElem?.getElem?|GetElem?.getElem!"
 WORDS = [f"{sign}Int{width}" for sign in ("U", "") for width in (8, 16, 32, 64)]
-ORDERS = ("LE.le", "LT.lt")
+BOUNDS = {"LE.le": "{}", "LT.lt": "(Nat.succ_le_of_lt {})"}  # a hypothesis as a proof of `≤`
 
 # Which argument is the array, for the functions that are best understood through its list.
 OVER_ARRAYS = {
@@ -185,15 +185,15 @@ def _of_numbers(goal: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
     bounds = [
         (name, fact)
         for name, fact in goal.facts.items()
-        if fact.symbol.name in ORDERS and not any(map(_is_product, fact.subterms()))
+        if fact.symbol.name in BOUNDS and not any(map(_is_product, fact.subterms()))
     ]
     scaled = [
-        f"have := Nat.mul_le_mul_right {each.name} {name if fact.symbol.name == 'LE.le' else f'(Nat.succ_le_of_lt {name})'}"
+        f"have := Nat.mul_le_mul_right {each.name} {BOUNDS[fact.symbol.name].format(name)}"
         for name, fact in bounds
         for each in factors[:3]
         if fact.arguments[0].sort is each.sort
     ]
-    if scaled and any(part.symbol.name in ORDERS for part in goal.target.subterms()):
+    if scaled and any(part.symbol.name in BOUNDS for part in goal.target.subterms()):
         yield 0.5, Move(IDIOM, "\n".join([*scaled[:6], "grind"]), finishing=True)
 
 

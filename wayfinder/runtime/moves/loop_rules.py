@@ -1,9 +1,9 @@
-"""The move that proves a goal about a loop from an invariant. It needs no import: each rule comes with its own proof."""
+"""The move that proves a goal about a loop from an invariant. It needs no import: a rule comes with its proof."""
 
 from collections.abc import Callable, Collection, Iterator
 
-from wayfinder.runtime.lemmas.invariants import Invariant
-from wayfinder.runtime.lemmas.loops import Loop
+from wayfinder.runtime.lemmas.loops.invariants import Invariant
+from wayfinder.runtime.lemmas.loops.reading import Loop
 from wayfinder.runtime.lemmas.terms import EQUAL, PROOF, Sequent, Term, conjunction
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves.move import Kind, Move

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
 from wayfinder.runtime.lemmas.generalise import generalisations
-from wayfinder.runtime.lemmas.invariants import Finder
 from wayfinder.runtime.lemmas.laws import Laws
-from wayfinder.runtime.lemmas.loops import calls, is_general
+from wayfinder.runtime.lemmas.loops.invariants import invariants
+from wayfinder.runtime.lemmas.loops.reading import calls, is_general
 from wayfinder.runtime.lemmas.partial import at_any_index
 from wayfinder.runtime.lemmas.rewriting import Rewriter
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol, Term, conjunction, variable
@@ -86,16 +86,16 @@ class Conjectures:
         def texts(term: Term, variables: list[Term], kind: str) -> list[str]:
             return [*vocabulary.texts(term, variables, taken, goal.state, kind)]
 
-        finder = Finder(sequent, goal.hypotheses, call, self._tester, fresh)
-        names = Names(goal.state.goals[0], taken - {"result"})
         rank = 0
-        for invariant in finder.invariants():
+        for invariant in invariants(sequent, goal.hypotheses, call, self._tester, fresh):
             if not invariant:
                 yield None
                 continue
             if not (invariant.suffices or self._options.of_program):
                 return
-            moves = [*loop_rules.moves(invariant, vocabulary, texts, names.fresh)]
+            moves = [
+                *loop_rules.moves(invariant, vocabulary, texts, Names(goal.state.goals[0], taken - {"result"}).fresh)
+            ]
             shown = texts(conjunction(invariant.conjuncts), invariant.loop.variables, "fun")
             self.invariants_tried += [(text, moves) for text in shown[:1]]
             for move in moves:

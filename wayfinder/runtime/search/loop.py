@@ -98,7 +98,7 @@ class Search:
             update(node)
 
     def _general_proofs(self) -> list[str]:
-        """Of the root's hypotheses that speak of no local, such as an earlier `have`. The goal does not hold their proofs."""
+        """Of the root's hypotheses that speak of no local, such as an earlier `have`, whose proofs the goal lacks."""
         found = []
         for fact in [each for each in self.root.state.goals[0].facts if each.head == "∀" and not each.uses][:3]:
             outcome = self._backend.run(

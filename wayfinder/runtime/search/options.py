@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Local, State
-from wayfinder.runtime.lemmas.loops import BUILT_IN, calls, is_general, is_loop
+from wayfinder.runtime.lemmas.loops.reading import BUILT_IN, calls, is_general, is_loop
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol
 from wayfinder.runtime.lemmas.values import PROP
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary

@@ -51,7 +51,7 @@ private def behind? (parameters : Array Expr) (body : Expr) : MetaM (Option Expr
   unless opened != body && isNearby (← getEnv) name && (← getConstInfo name).isDefinition do return none
   mkForallFVars parameters (← mkEq body opened)
 
-private def symbol (function : Expr) (arity : Nat) : TableM String := do
+private def symbol (function : Expr) (arity : Nat) (isWhole := false) : TableM String := do
   let head := (← lambdaBoundedTelescope function arity fun _ body => pure body.getAppFn).constName?.getD .anonymous
   register (toString (userName head)) function do
     check function
@@ -64,7 +64,7 @@ private def symbol (function : Expr) (arity : Nat) : TableM String := do
         && !isMatcherCore env head && !isAuxRecursor env head
       let code ← tryCatch (do Code.code (← concrete function)) fun _ => pure (node "stuck")
       return json% {
-        symbol: $(if isMatcherCore env head then "match" else toString (userName head)),
+        symbol: $(if isWhole then "term" else if isMatcherCore env head then "match" else toString (userName head)),
         written: $(← if env.contains head then written? head else pure none),
         names: $(← parameters.mapM fun x => return (← x.fvarId!.getUserName).eraseMacroScopes.toString),
         parameters: $sorts, result: $(← closedSort (← inferType body)), code: $code,
@@ -140,7 +140,7 @@ partial def application (e : Expr) : TableM Json := do
 partial def whole (e : Expr) : TableM Json := do
   let e ← zetaReduce e
   let variables ← variablesOf e
-  return node (← symbol (← mkLambdaFVars variables e) variables.size) (← variables.mapM term)
+  return node (← symbol (← mkLambdaFVars variables e) variables.size (isWhole := true)) (← variables.mapM term)
 
 end
 
