@@ -112,12 +112,13 @@ def test_an_error_points_at_the_premise_at_fault(worker, holes):
     assert worker.run(root(worker, holes, 6), tactic, 30).error_at == tactic.index("no_such_name")
 
 
-def test_a_counterexample_is_given_only_for_a_false_goal(worker, holes):
-    values = worker.ask(root(worker, holes, 16), "refute", draws=100)
-    assert [value.partition(" := ")[0] for value in values] == ["xs", "b"]
-    assert values[1] == "b := true"
-    assert worker.ask(root(worker, holes, 6), "refute", draws=100) is None
-    assert worker.ask(root(worker, holes, 5), "refute", draws=10) is None
+def test_a_counterexample_is_confirmed_only_if_it_is_one(worker, holes):
+    def confirm(values):
+        return worker.ask(root(worker, holes, 16), "terms", 30, about="confirm", values=values, tactics=[])
+
+    assert confirm([[0, 1], True])["answer"]["values"] == ["xs := [0, 1]", "b := true"]
+    assert confirm([[0, 1], False]) is None
+    assert confirm([[1, 1], True]) is None
 
 
 def test_only_tactics_that_parse_are_available(worker, holes):

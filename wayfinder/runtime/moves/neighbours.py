@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -29,6 +30,11 @@ class Neighbours:
         """The theorem that the hole is in, or its goal in place of one."""
         inside = next((theorem for theorem in self._theorems if hole.start.line in theorem.lines), None)
         return inside or Theorem("", range(hole.start.line, hole.start.line + 1), hole.goal, "", "")
+
+    def finished(self, constants: Collection[str]) -> float:
+        """A count of the finished proofs, in which one about none of these constants is a quarter."""
+        words = {name.rpartition(".")[2] for name in constants}
+        return sum(0.25 if words.isdisjoint(each.words) else 1.0 for each in self._theorems if each.is_fit)
 
     def like(self, own: Theorem, most: int) -> list[Analogue]:
         found = []

@@ -149,7 +149,7 @@ def _name(claim: Claim, taken: set[str]) -> str:
         or each.is_predicate
         or (each.is_constructor and each.result and each.result.kind != "bool")
     )
-    words = [word for each in named if (word := each.name.rpartition(".")[2].strip("_")).isidentifier()][:3]
+    words = [word for each in named if (word := each.name.rpartition(".")[2].strip("_'?!")).isidentifier()][:3]
     ending = ["comm"] if words and pair and Rule(*pair).is_permutation else ["spec"] if len(words) < 2 else []
     stem = "_".join([*(words[:1] if ending == ["comm"] else words), *ending])
     return next(

@@ -5,13 +5,14 @@ choice has a cost, and each round allows more effort. Steps are kept, so a round
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from heapq import merge
+from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Backend, Outcome, State
 from wayfinder.runtime.lemmas.rewriting import match
-from wayfinder.runtime.lemmas.terms import Claim, embeds
+from wayfinder.runtime.lemmas.terms import Claim, Symbol, embeds
 from wayfinder.runtime.lemmas.testing import Tester
 from wayfinder.runtime.moves.loop_rules import BRANCHING, GOING_ON, INVARIANT, STEPPING
 from wayfinder.runtime.moves.move import Move
@@ -36,7 +37,13 @@ FREE = 0.7  # the cost of the case splits that are allowed beyond the effort
 MOST_GOALS, DEEPEST, MOST_EFFORT = 24, 32, 16
 DELEGATING = 1.0  # the effort from which the general search is asked about a goal of the library's alone
 
-Delegate = Callable[[State, float], str | None]  # a proof from the general search, given that many more seconds
+
+class Help(NamedTuple):
+    """What the general search does for it."""
+
+    usable: Callable[[Outcome], bool]  # may refuse what a step rests on
+    search: Callable[[State, float], str | None]  # a proof, given that many more seconds
+    finished: Callable[[Sequence[str]], float]  # how many finished proofs of the file speak of these constants
 
 
 class Paused(Exception):
@@ -44,39 +51,33 @@ class Paused(Exception):
 
 
 class Discovery:
-    def __init__(
-        self,
-        backend: Backend,
-        state: State,
-        clock: Clock,
-        tester: Tester,
-        pool: Pool,
-        usable: Callable[[Outcome], bool],
-        delegate: Delegate,
-    ) -> None:
+    def __init__(self, backend: Backend, state: State, clock: Clock, tester: Tester, pool: Pool, help_: Help) -> None:
         self._backend, self._clock, self._tester, self._pool = backend, clock, tester, pool
-        self._usable, self._delegate = usable, delegate
+        self._help = help_
         self.root = Obligation(state, True, ())
         self.base = self.root  # the goal at which the lemmas are stated
         self.book = Book(backend, tester)
         self.options = Options(tester.vocabulary, self.book)
         self.conjectures = Conjectures(tester, self.book, self.options, self._pause)
         self.share: float | None = None  # its time for each second of the general search; None until the goal is read
-        self._effort = self._until = 0.0
+        self._effort = self._until = self._credit = 0.0
         self._open: list[Claim] = []  # the claims whose proofs are being sought, the hole's own first
 
     def run(self, turn: float, most: float) -> bool:
         """Goes on where the last call stopped, for its share of a turn."""
+        started = self._clock.spent
         with suppress(Paused):
             try:
                 if self.share is None:
                     self.share = self._start()
-                self._until = self._clock.left - min(turn * self.share, most)
+                self._credit += turn * self.share
+                self._until = self._clock.left - min(self._credit - (self._clock.spent - started), most)
                 while self.share and not self._solve(self.root, self._effort):
                     self._effort += 1
                     self.share *= self._effort < MOST_EFFORT
             except RecursionError:  # The goal's terms are too deep for it.
                 self.share = 0.0
+        self._credit -= self._clock.spent - started  # One step can take longer than a turn.
         return bool(self.share and self.root.proof)
 
     def _start(self) -> float:
@@ -105,8 +106,13 @@ class Discovery:
         self.options.open(state, reach)
         self.conjectures.open(reach)
         self._borrow({*reach})
-        # A library has its lemmas already, and the general search finds them.
-        return 8.0 if nearby else 1.0 if powers or any(each.own for each in recursive) else 0.3
+        # Where the file has lemmas already, the general search does better with those.
+        finished = self._help.finished([each.name for each in reach if each.is_nearby])
+        share = 8.0 if nearby else 1.0 if powers or any(each.own for each in recursive) else 0.3
+        return max(
+            share / (1 + finished) ** 1.3,
+            2.0 * any(each.is_nearby and self.options.hides_loop(each) for each in reach) * (finished < 8),
+        )
 
     def _derive(self, names: Iterable[str]) -> None:
         """Lean derives a definition's equations once for a state, and every later state inherits them."""
@@ -114,7 +120,7 @@ class Discovery:
             self.base.state, f"fail; simp only [{', '.join(names)}]", min(2.0, self._clock.left), quiet=True
         )
 
-    def _borrow(self, reach: set) -> None:
+    def _borrow(self, reach: set[Symbol]) -> None:
         """Takes over the lemmas about these symbols that the proofs of other holes use. Lean checks each again here."""
         for claim, shared in self._pool.items():
             needs = tuple(self.book.lemmas.get(each) for each in shared.needs)
@@ -192,7 +198,7 @@ class Discovery:
             return False
         self._pause()
         goal.delegated += 1
-        if text := self._delegate(goal.state, 0.2 * goal.delegated):
+        if text := self._help.search(goal.state, 0.2 * goal.delegated):
             goal.proof = self._run(goal, Option(Move(CLOSING, text, finishing=True), seconds=2.0), patient=True)
         return bool(goal.proof)
 
@@ -217,7 +223,7 @@ class Discovery:
                 goal.tried[key] = next(filter(None, (self._run(goal, each) for each in fewer)), None)
                 return goal.tried[key]
             texts = [each.text for state in outcome.states for each in state.goals]
-            worked = not (outcome.error or outcome.warned) and self._usable(outcome)
+            worked = not (outcome.error or outcome.warned) and self._help.usable(outcome)
             moved = move.kind == RESTATING or goal.state.goals[0].text not in texts
             small = len(texts) == len(outcome.states) <= MOST_GOALS and (goal.depth < DEEPEST or not texts)
             children = tuple(_below(goal, option, at, state) for at, state in enumerate(outcome.states))

@@ -146,7 +146,7 @@ class Options:
         listed = (*(() if only else _written(self._reducing(goal))), *facts, *(lemma.name for lemma in rules))
         return Option(Move(CLOSING, "simp only" if only else "simp", listed, finishing=True), lemmas=rules)
 
-    def _hides_loop(self, symbol: Symbol) -> bool:
+    def hides_loop(self, symbol: Symbol) -> bool:
         return any(
             each.name in BUILT_IN or is_loop(each, self._vocabulary) for each in self._vocabulary.reach([symbol])
         )
@@ -161,6 +161,7 @@ class Options:
         return not recursive and not self._has_loop(goal, goal.sequent)
 
     def _has_loop(self, goal: Obligation, sequent: Sequent) -> bool:
+        """Whether the goal starts a loop at particular values, so that it needs an invariant."""
         return self.of_program and not all(map(is_general, calls(sequent, goal.hypotheses, self._vocabulary)))
 
     def _reducing(self, goal: Obligation) -> list[Symbol]:
@@ -199,7 +200,7 @@ class Options:
             wrappers = [
                 each
                 for each in goal.definitions
-                if not each.is_recursive and (each.equations < 2 or self._hides_loop(each))
+                if not each.is_recursive and (each.equations < 2 or self.hides_loop(each))
             ]
             if not sequent.symbols().isdisjoint(wrappers):
                 move = Move(UNFOLDING, "simp only", _written(wrappers), location)

@@ -16,7 +16,7 @@ from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.search.assembly import texts
 from wayfinder.runtime.search.claims import Pool
 from wayfinder.runtime.search.clock import Clock
-from wayfinder.runtime.search.discovery import Delegate, Discovery
+from wayfinder.runtime.search.discovery import Discovery, Help
 from wayfinder.runtime.search.finding import Finding, Refusals
 from wayfinder.runtime.search.layout import lay_out
 from wayfinder.runtime.search.loop import Policy, Search
@@ -117,9 +117,8 @@ class Searcher:
             return not conditional or self._is_unconditional(outcome)
 
         search.usable = usable
-        discovery = Discovery(
-            self._backend, state, clock, self._tester(), self._pool, usable, self._delegate(clock, usable)
-        )
+        help_ = Help(usable, self._delegate(clock, usable), lambda names: self._neighbours().finished(names))
+        discovery = Discovery(self._backend, state, clock, self._tester(), self._pool, help_)
         discovery.share = 0.0 if "lemmas" in self._settings.without else None
         self.discoveries.append(discovery)
         while True:
@@ -150,7 +149,7 @@ class Searcher:
             search.run(max(until, clock.left - turn))
             if search.root.proof or clock.left <= until:
                 return
-            search.refute(search.root, 10**6, turn / 8)
+            search.refute(search.root, 10**6, turn / 8 * min(max(discovery.share or 0, FIRST_TURN / turn), 3))
             if discovery.share != 0 and not search.root.counterexample:
                 if discovery.run(turn, clock.left - until):
                     return
@@ -159,7 +158,7 @@ class Searcher:
                 return
             turn *= 2
 
-    def _delegate(self, clock: Clock, usable: Callable[[Outcome], bool]) -> Delegate:
+    def _delegate(self, clock: Clock, usable: Callable[[Outcome], bool]) -> Callable[[State, float], str | None]:
         searches: dict[str, Search] = {}
 
         def delegate(state: State, seconds: float) -> str | None:

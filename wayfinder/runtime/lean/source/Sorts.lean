@@ -25,9 +25,9 @@ def register (prefix' : String) (e : Expr) (describe : TableM Json) : TableM Str
   let (table, key) := (← read, ← keyOf prefix' e)
   unless (← table.get).entries.contains key do
     table.modify fun t => { t with entries := t.entries.insert key e }
-    let json ← tryCatch describe fun error => do
-      table.modify fun t => { t with entries := t.entries.erase key }
-      throw error
+    -- `catch` would miss a timeout, and too deep a recursion.
+    let (json, _) ← tryFinally' describe fun result =>
+      table.modify fun t => if result.isSome then t else { t with entries := t.entries.erase key }
     table.modify fun t => { t with news := t.news.push (json.setObjVal! "key" key) }
   return key
 
