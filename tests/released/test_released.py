@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from wayfinder.train.moves import read_searches, wins_of
+from wayfinder.train.moves import read_searches
 from wayfinder.train.steps import read_steps, step_line
 
 FILES = Path(__file__).parent / "version1"
@@ -17,7 +17,7 @@ def test_training_data_opens_whole():
 
 def test_practice_records_open():
     (search,) = read_searches([FILES / "practice"])
-    assert any(wins_of(search))
+    assert search["goals"][0]["text"] == "xs : List Nat\n⊢ (xs ++ []).length = xs.length"
     assert [step.source for step in read_steps([FILES / "practice"])] == ["prover"]
 
 
