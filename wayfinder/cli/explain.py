@@ -16,6 +16,7 @@ from wayfinder.runtime.run.work import UNFIT
 from wayfinder.runtime.search.assembly import needed, steps
 from wayfinder.runtime.search.discovery import Discovery
 from wayfinder.runtime.search.loop import TriedMove
+from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.tree import Node
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import CHOICES, load_settings
@@ -57,6 +58,8 @@ def command(place: str, attempts: int, **given: Any) -> None:
                 _section("The model", list(_reading(search.root)))
                 _section("Premises", list(_premises(search.root)))
                 _section(f"Tried, on {len(search.nodes)} goals", list(_attempts(search.attempts, attempts)))
+                if not finding.proof and 0 < (furthest := Proof.furthest(search.root)).closed < 1:
+                    _section("As far as it got", furthest.text.split("\n"))
             for discovery in searcher.discoveries:
                 if claims := list(_claims(discovery)):
                     _section("Claims", claims)

@@ -1,13 +1,14 @@
-"""A finished proof as a tree of moves, and its text."""
+"""A proof as a tree of moves, and its text. Its leaves may be open."""
 
 from dataclasses import dataclass
 
-from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.search.tree import Node
 from wayfinder.runtime.syntax.lexer import outside_brackets
 from wayfinder.runtime.syntax.spans import hang
 
 SLOT = "?_"
+OPEN = Move(Kind("open"), "sorry")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,20 @@ class Proof:
     def of(cls, node: Node) -> "Proof":
         assert node.proof
         return cls(node.proof.move, tuple(map(cls.of, node.proof.children)))
+
+    @classmethod
+    def furthest(cls, node: Node, depth: int = 4) -> "Proof":
+        """The one that closes the largest share of its goals, by moves that keep a true goal true."""
+        if node.proof:
+            return cls.of(node)
+        safe = (edge for edge in node.edges if depth and not edge.move.kind.may_falsify)
+        found = (cls(edge.move, tuple(cls.furthest(child, depth - 1) for child in edge.children)) for edge in safe)
+        return max([cls(OPEN), *found], key=lambda proof: proof.closed)
+
+    @property
+    def closed(self) -> float:
+        """From 0 to 1. The goals of one move count alike."""
+        return sum(proof.closed for proof in self.then) / len(self.then) if self.then else float(self.move != OPEN)
 
     @property
     def text(self) -> str:
