@@ -12,7 +12,6 @@ from transformers import AutoModel
 
 from wayfinder.cli.main import main
 from wayfinder.errors import WayfinderError
-from wayfinder.export.bundle import export_bundle
 from wayfinder.runtime.inference.guide import load_guide
 from wayfinder.train.loop import train
 from wayfinder.train.model import load
@@ -27,6 +26,8 @@ def trained(toy_steps, tiny, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bundle(trained, tmp_path_factory):
+    from wayfinder.export.bundle import export_bundle  # Training needs no optimum, and runs where there is none.
+
     out = tmp_path_factory.mktemp("bundle")
     export_bundle(load(trained[0]), out)
     return out

@@ -16,6 +16,10 @@ IDIOM = Kind("claim idiom")
 OF_PROGRAMS = ("Array.", "GetElem", "String.", "ForIn", "List.foldl")  # what the names of their functions start with
 INDEXED = "GetElem.getElem|GetElem?.getElem?|GetElem?.getElem!"
 WORDS = [f"{sign}Int{width}" for sign in ("U", "") for width in (8, 16, 32, 64)]
+SIGNS = (
+    *("pos", "neg_of_pos_of_neg", "neg_of_neg_of_pos", "pos_of_neg_of_neg"),
+    *("nonneg", "nonpos_of_nonneg_of_nonpos", "nonpos_of_nonpos_of_nonneg", "nonneg_of_nonpos_of_nonpos"),
+)
 BOUNDS = {"LE.le": "{}", "LT.lt": "(Nat.succ_le_of_lt {})"}  # a hypothesis as a proof of `≤`
 
 # Which argument is the array, for the functions that are best understood through its list.
@@ -97,6 +101,8 @@ def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
     for old, new in RENAMED.items():
         if old in present:
             yield Move(IDIOM, f"delta {old} at *" + (f"\nsimp only [← {new}.eq_1] at *" if new else ""))
+    if "ForIn'.forIn'" in present:  # Without its proofs, `for h : i in` is a plain loop.
+        yield Move(IDIOM, "simp only [← getElem!_pos]\nsimp only [forIn'_eq_forIn]")
     for name in sorted(present & NOTATIONS.keys()):
         yield Move(IDIOM, f"simp only [show ∀ a b, {name} a b = a {NOTATIONS[name]} b from fun _ _ => rfl] at *")
     for kind, interval, end in (("Rco", "a...b", "b"), ("Rcc", "a...=b", "b + 1")):
@@ -124,6 +130,11 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
     sort = sequent.target.arguments[0].sort if sequent.target.head is EQUAL else None
     if sort and sort.kind in ("list", "array") and not _symbols(goal).isdisjoint([*INDEXED.split("|"), "List.take"]):
         yield 0.6, Move(IDIOM, "apply List.ext_getElem" if sort.kind == "list" else "apply Array.ext")
+    if goal.head == "List.Pairwise" and sequent.target.arguments[-1:] and sequent.target.arguments[-1].is_variable:
+        yield 0.5, Move(IDIOM, "apply List.pairwise_of_forall_mem_list")
+    if goal.head == "Exists" and {"HMul.hMul", "HMod.hMod"} <= _symbols(goal):
+        for number, lemma in (("Int", "dvd_of_emod_eq_zero"), ("Nat", "dvd_of_mod_eq_zero")):
+            yield from [(0.3, Move(IDIOM, f"apply {number}.{lemma}"))] * (number in goal.symbols)
     yield from _of_numbers(sequent, names)
     if not _symbols(goal).isdisjoint(INDEXED.split("|")):
         yield from _of_indices(goal, sequent, names)
@@ -182,6 +193,14 @@ def _of_numbers(goal: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
             split = f"obtain ⟨{half}, rfl | rfl⟩ : ∃ k, {name} = 2 * k ∨ {name} = 2 * k + 1 := ⟨{name} / 2, by omega⟩"
             powers = "Nat.mul_add_div, Nat.pow_succ, Nat.pow_mul, Int.pow_succ, Int.pow_mul"
             yield 0.5, Move(IDIOM, f"{split}\nall_goals try simp [{powers}] at *")
+    of_two = [
+        each
+        for each in dict.fromkeys(products)
+        if each.kind == "int" and all(part in goal.variables for part in each.arguments)
+    ]
+    for each in of_two[:1] if any(part.symbol.name in BOUNDS for part in parts) else ():
+        signs = [f"have := @Int.mul_{rule} {' '.join(part.name for part in each.arguments)}" for rule in SIGNS]
+        yield 0.5, Move(IDIOM, "\n".join([*signs, "grind"]), finishing=True)
     bounds = [
         (name, fact)
         for name, fact in goal.facts.items()

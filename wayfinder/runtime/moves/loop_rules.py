@@ -129,7 +129,7 @@ def _of_call(invariant: Invariant, vocabulary: Vocabulary, text: Callable[..., s
     firsts = ["[]", "_", *"_" * len(loop.state), "rfl"] if loop.place else [*"_" * len(loop.state)]
     given = ", ".join([*firsts, *["?_"] * (len(parts) - len(loop.place[:1])), "rfl"])
     pattern = ", ".join([*(each.name for each in loop.variables), *names, equation])
-    general = text(loop.general, loop.variables).partition(" =>")[2].strip()
+    general = text(loop.general, loop.variables).partition(" =>")[2].strip() or loop.call.symbol.written
     induction = [
         f"obtain ⟨{pattern}⟩ := {reached}",
         f"generalize {text(loop.call, [])} = {result} at *",

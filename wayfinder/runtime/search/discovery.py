@@ -162,6 +162,8 @@ class Discovery:
                     return True
         if goal.forced:
             return self._finish(goal, goal.forced, effort)
+        if goal.script:
+            return False
         stated = set()
         for option in self.conjectures.invariants(goal, effort):
             if option.cost not in stated and (step := self._run(goal, option)):

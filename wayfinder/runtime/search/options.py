@@ -102,6 +102,8 @@ class Options:
         plain = bool(sequent and self.of_program) and self._is_plain(goal)
         looping = bool(sequent and goal.may_induct and self._has_loop(goal, sequent))
         late = not goal.may_induct or plain
+        if self.of_program and goal.may_induct and "match" in shown.symbols and sequent and not sequent.is_whole:
+            yield Option(Move(SPLITTING, "split"), forced=True)  # Nothing else can look inside it.
         if shown.head == "And" and self.of_program and not looping and (goal.is_slow or not late):
             # Each conjunct of a specification gets its own means. They are taken together later, if that fails.
             yield Option(Move(SPLITTING, "constructor"), forced=late)
@@ -109,6 +111,12 @@ class Options:
         bare = all(fact.name in goal.hypotheses for fact in names.facts) and BEYOND_SIMP.isdisjoint(shown.symbols)
         grind = self._grind(goal, sequent, touching)
         yield grind._replace(cost=1.0 if looping else 0.6 if bare and all(each.for_simp for each in touching) else 0.0)
+        reach = self._vocabulary.reach(sequent.symbols()) if sequent and late else ()
+        if endless := _written([each for each in reach if not self._vocabulary.reduces(each) and each.written]):
+            # `grind` unfolds these a few times and stops, where `simp` would not.
+            yield grind._replace(
+                move=replace(grind.move, premises=grind.move.premises + endless), cost=0.2, key=(touching, endless)
+            )
         if goal.splits < MOST_SPLITS:
             yield from self._splits(goal, names.facts, late)
         if sequent and goal.may_induct:
@@ -197,14 +205,9 @@ class Options:
             yield from (Option(move, forced=True) for move in idioms.preparing(shown, sequent, self.names(goal)))
         if self.of_program and goal.simplified_with is None and sequent:
             # What a specification says as it was written is often easier for `grind` than what `simp` makes of it.
-            wrappers = [
-                each
-                for each in goal.definitions
-                if not each.is_recursive and (each.equations < 2 or self.hides_loop(each))
-            ]
-            if not sequent.symbols().isdisjoint(wrappers):
-                move = Move(UNFOLDING, "simp only", _written(wrappers), location)
-                yield Option(move, forced=True, seconds=6 * QUICK)
+            yield from (
+                Option(move, forced=True, seconds=6 * QUICK) for move in self._unfoldings(goal, sequent, location)
+            )
             if goal.is_raw and not (goal.may_induct and not self._is_plain(goal)) and "List.take" not in shown.symbols:
                 yield self._grind(goal, sequent, touching)
         if goal.simplified_with is None or any(lemma.for_simp for lemma in touching - goal.simplified_with):
@@ -225,6 +228,21 @@ class Options:
         if facts and goal.simplified_with is not None:
             yield self.simp(goal, rules)._replace(key=touching)
 
+    def _unfoldings(self, goal: Obligation, sequent: Sequent, location: str) -> Iterator[Move]:
+        """Of the definitions that only name a specification, or wrap a computation."""
+        plain = (each for each in goal.definitions if not each.is_recursive)
+        wrappers = [each for each in plain if each.equations < 2 or each.result is PROP or self.hides_loop(each)]
+        if sequent.symbols().isdisjoint(wrappers):
+            return
+        # `simp` leaves the instance of a `decide` folded, and then neither it nor `generalize` can work there.
+        if any(each.key == "decide" for each in self._vocabulary.reach(sequent.symbols())):
+            lines = []
+            for place, term in (*((f" at {name}", fact) for name, fact in sequent.facts.items()), ("", sequent.target)):
+                if inner_first := [part.symbol for part in term.subterms() if part.symbol in wrappers][::-1]:
+                    lines.append(f"unfold {' '.join(dict.fromkeys(_written(inner_first)))}{place}")
+            yield Move(UNFOLDING, "\n".join(lines))
+        yield Move(UNFOLDING, "simp only", _written(wrappers), location)
+
     def _grind(self, goal: Obligation, sequent: Sequent | None, touching: frozenset[Lemma]) -> Option:
         unfolded = _written(self._reducing(goal))
         move = Move(
@@ -240,8 +258,7 @@ class Options:
         if not CONDITIONALS.isdisjoint(shown.symbols):
             # A `match` comes from unfolding a call, and splitting it can go on without end.
             forced = late and "match" not in shown.symbols
-            hides = self.of_program and "match" in shown.symbols and goal.sequent and not goal.sequent.is_whole
-            yield Option(Move(SPLITTING, "split"), 0.3 * (not forced) if late else 0.5 * (not hides), forced=forced)
+            yield Option(Move(SPLITTING, "split"), 0.3 * (not forced) if late else 0.5, forced=forced)
         if shown.head == "And":
             yield Option(Move(SPLITTING, "constructor"), 0.0 if late else 0.5, forced=late)
         for fact in facts:

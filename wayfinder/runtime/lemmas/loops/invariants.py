@@ -75,9 +75,10 @@ def _postcondition(target: Term, facts: Sequence[Term], call: Term, result: Term
     outside = [fact for fact in facts if result not in fact.variables]
     for fact in reversed(facts):
         post = post if fact in outside else IMPLIES(fact, post)
-    for each in [each for each in post.variables if each not in inside and each.kind in NUMBERS]:
+    free = [each for each in post.variables if each not in inside and each.kind in NUMBERS]
+    for each in reversed(free):
         about = [fact for fact in outside if each in fact.variables]
-        if len(about) < 4 and all({*fact.variables} <= {*inside, each} for fact in about):
+        if len(about) < 4 and all({*fact.variables} <= {*inside, *free} for fact in about):
             for fact in reversed(about):
                 post = IMPLIES(fact, post)
                 outside.remove(fact)
