@@ -73,7 +73,9 @@ def test_states_are_freed(loaded):
     def megabytes_after(rounds):
         for hole in holes * rounds:
             assert backend.run(backend.states(hole)[0], "ballast", 120).states
-        return sum(child.memory_full_info().uss for child in psutil.Process().children()) / 2**20
+        # Mapped modules are left out: whether they count as its own depends on what other Leans are running.
+        sizes = [child.memory_info() for child in psutil.Process().children()]
+        return sum(size.rss - getattr(size, "shared", 0) for size in sizes) / 2**20
 
     before = megabytes_after(5)
     assert megabytes_after(100) < before + 50

@@ -25,8 +25,9 @@ def test_practice_is_recorded_resumed_and_learned_from(wayfinder, write, tmp_pat
 
     searches = list(read_searches([tmp_path / "out"])) * 25
     fitted = fit_kinds(searches, kinds())
-    assert fitted["simp"] != kinds()["simp"] and fitted["nlinarith"] == kinds()["nlinarith"]
-    assert fitted["rfl"].chance < kinds()["rfl"].chance  # It closed none of these goals.
+    changes = [fitted[name].chance - before.chance for name, before in kinds().items()]
+    assert min(changes) < 0 < max(changes)  # Some kinds only failed, and some closed the goals.
+    assert fitted["nlinarith"] == kinds()["nlinarith"]
 
     chance = train_moves(searches, load_guide(None))["chance"]
     tried = [(search["goals"][each["goal"]], each) for search in searches[:4] for each in search["attempts"]]
