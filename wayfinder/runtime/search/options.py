@@ -78,14 +78,22 @@ class Options:
 
     def of(self, goal: Obligation) -> Iterator[Option]:
         """Those that cost nothing come in the order in which they are tried."""
-        shown, names, opening = goal.state.goals[0], self.names(goal), self.opening(goal)
+        opening = self.opening(goal)
         if opening and opening.move.kind == NAMING and (goal.script or goal.in_loop):
             yield opening
         if goal.in_loop:
             yield from (Option(move, forced=True) for move in loop_rules.going_on(self.sequent(goal), goal.hypotheses))
         yield from (Option(move, forced=True, seconds=6 * QUICK) for move in goal.script)
-        if goal.script:
-            return
+        if not goal.script:
+            yield from self._before_reading(goal, opening)
+            sequent = self.sequent(goal)
+            touching = self._book.touching(sequent)
+            yield from self._simplifying(goal, sequent, touching)
+            yield from self._once_simplified(goal, sequent, self._grind(goal, sequent, touching), touching)
+
+    def _before_reading(self, goal: Obligation, opening: Option | None) -> Iterator[Option]:
+        """Many goals close before it is worth asking for their terms."""
+        shown, names = goal.state.goals[0], self.names(goal)
         if opening and names.facts:
             yield opening
         if goal.simplified_with is None and not goal.may_induct and not self.of_program:
@@ -96,46 +104,50 @@ class Options:
             yield Option(Move(CLOSING, "assumption", finishing=True))
         for fact in names.facts:
             yield from self._tidying(goal, fact, names)
-        sequent = self.sequent(goal)
-        touching = self._book.touching(sequent)
-        yield from self._simplifying(goal, sequent, touching)
+
+    def _once_simplified(
+        self, goal: Obligation, sequent: Sequent | None, grind: Option, touching: frozenset[Lemma]
+    ) -> Iterator[Option]:
+        shown, names = goal.state.goals[0], self.names(goal)
         plain = bool(sequent and self.of_program) and self._is_plain(goal)
         looping = bool(sequent and goal.may_induct and self._has_loop(goal, sequent))
-        late = not goal.may_induct or plain
+        late, several = not goal.may_induct or plain, self.of_program and shown.head == "And"
         if self.of_program and goal.may_induct and "match" in shown.symbols and sequent and not sequent.is_whole:
             yield Option(Move(SPLITTING, "split"), forced=True)  # Nothing else can look inside it.
-        if shown.head == "And" and self.of_program and not looping and (goal.is_slow or not late):
+        if several and not looping and (goal.is_slow or not late):
             # Each conjunct of a specification gets its own means. They are taken together later, if that fails.
             yield Option(Move(SPLITTING, "constructor"), forced=late)
         # On a bare equation `grind` seldom does more than `simp` did, and it takes ten times as long.
         bare = all(fact.name in goal.hypotheses for fact in names.facts) and BEYOND_SIMP.isdisjoint(shown.symbols)
-        grind = self._grind(goal, sequent, touching)
         yield grind._replace(cost=1.0 if looping else 0.6 if bare and all(each.for_simp for each in touching) else 0.0)
-        reach = self._vocabulary.reach(sequent.symbols()) if sequent and late else ()
-        if endless := _written([each for each in reach if not self._vocabulary.reduces(each) and each.written]):
-            # `grind` unfolds these a few times and stops, where `simp` would not.
-            yield grind._replace(
-                move=replace(grind.move, premises=grind.move.premises + endless), cost=0.2, key=(touching, endless)
-            )
         if goal.splits < MOST_SPLITS:
             yield from self._splits(goal, names.facts, late)
         if sequent and goal.may_induct:
-            # Idioms and invariants are tried first.
-            extra = 1.5 * plain + 0.8 * looping + 1.5 * (self.of_program and shown.head == "And")
+            extra = 1.5 * plain + 0.8 * looping + 1.5 * several  # Idioms and invariants are tried first.
             for option in self._inductions(sequent):
                 yield option._replace(cost=option.cost + extra * option.move.kind.inducts)
         elif sequent and goal.splits < MOST_SPLITS:
             yield from self._unblocking(goal, sequent)
         if sequent and goal.splits < MOST_SPLITS and not looping:
             yield from (Option(move, cost, seconds=3 * QUICK) for cost, move in idioms.steps(shown, sequent, names))
-        if (
-            goal.is_slow and sequent and self.of_program and idioms.is_linear(sequent)
-        ):  # Its ring solver is the slow part.
-            yield grind._replace(move=replace(grind.move, tactic="grind -ring"), cost=0.9, seconds=3 * grind.seconds)
+        yield from self._grinding_harder(goal, sequent, grind, late)
+
+    def _grinding_harder(
+        self, goal: Obligation, sequent: Sequent | None, grind: Option, late: bool
+    ) -> Iterator[Option]:
+        move, seconds = grind.move, grind.seconds
+        reach = self._vocabulary.reach(sequent.symbols()) if sequent and late else ()
+        # `grind` unfolds these a few times and stops, where `simp` would not.
+        if endless := _written([each for each in reach if not self._vocabulary.reduces(each) and each.written]):
+            yield grind._replace(
+                move=replace(move, premises=move.premises + endless), cost=0.2, key=(grind.key, endless)
+            )
+        if goal.is_slow and sequent and self.of_program and idioms.is_linear(sequent):
+            yield grind._replace(move=replace(move, tactic="grind -ring"), cost=0.9, seconds=3 * seconds)
         for cost, times in ((1.6 if self.of_program else 4.0, 4), (5.0, 16)) if goal.is_slow else ():
-            yield grind._replace(cost=cost, seconds=times * grind.seconds)
+            yield grind._replace(cost=cost, seconds=times * seconds)
         if self.of_program and late:
-            yield grind._replace(move=replace(grind.move, tactic=THOROUGH), cost=2.6, seconds=4 * grind.seconds)
+            yield grind._replace(move=replace(move, tactic=THOROUGH), cost=2.6, seconds=4 * seconds)
 
     def closing(self, goal: Obligation, lemma: Lemma) -> list[Option]:
         """The ways to close the goal with the lemma assumed."""
