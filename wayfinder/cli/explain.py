@@ -50,7 +50,9 @@ def command(place: str, attempts: int, **given: Any) -> None:
         for hole in holes:
             _section(f"{path}:{hole.start.line}:{hole.start.column}", hole.goal.split("\n"))
             if hole.unfit:
-                _section("Skipped", [UNFIT[hole.unfit]])
+                first, last = hole.command
+                errors = [error.text for error in elaboration.errors if first <= error.start <= last]
+                _section("Not searched", [UNFIT[hole.unfit], *"\n".join(errors[:1]).splitlines()])
                 continue
             finding = document.search(hole, settings.timeout)
             for search in searcher.searches:
