@@ -118,7 +118,7 @@ def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
             )
     for part in sequent.subterms():
         for each in part.arguments[OVER_ARRAYS[part.symbol.name] :][:1] if part.symbol.name in OVER_ARRAYS else ():
-            if each in sequent.variables and each.sort and each.sort.kind == "array":
+            if each in sequent.variables and each.kind == "array":
                 yield Move(IDIOM, f"obtain ⟨{each.name}⟩ := {each.name}")
 
 
@@ -127,9 +127,9 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
     location = f" at {' '.join(fact.name for fact in names.facts)} ⊢" if names.facts else ""
     for tactic, lemmas in _chosen(REWRITES, goal):
         yield 0.45, Move(IDIOM, tactic, tuple(_listed(lemmas)), "" if "*" in lemmas or tactic == "rw" else location)
-    sort = sequent.target.arguments[0].sort if sequent.target.head is EQUAL else None
-    if sort and sort.kind in ("list", "array") and not _symbols(goal).isdisjoint([*INDEXED.split("|"), "List.take"]):
-        yield 0.6, Move(IDIOM, "apply List.ext_getElem" if sort.kind == "list" else "apply Array.ext")
+    kind = sequent.target.arguments[0].kind if sequent.target.head is EQUAL else None
+    if kind in ("list", "array") and not _symbols(goal).isdisjoint([*INDEXED.split("|"), "List.take"]):
+        yield 0.6, Move(IDIOM, "apply List.ext_getElem" if kind == "list" else "apply Array.ext")
     if goal.head == "List.Pairwise" and sequent.target.arguments[-1:] and sequent.target.arguments[-1].is_variable:
         yield 0.5, Move(IDIOM, "apply List.pairwise_of_forall_mem_list")
     if goal.head == "Exists" and {"HMul.hMul", "HMod.hMod"} <= _symbols(goal):
@@ -142,7 +142,7 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
 
 def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
     """The newest index is a case of its own, an element has an index, and an index may be the witness."""
-    numbers = [each for each in sequent.variables if each.sort and each.sort.kind == "nat"]
+    numbers = [each for each in sequent.variables if each.kind == "nat"]
     for fact in names.facts:
         term = sequent.facts.get(fact.name)
         if not term or len(term.arguments) != 2:
@@ -161,14 +161,9 @@ def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[fl
         ):
             one, other = (each.name for each in first.arguments)
             yield 0.3, Move(IDIOM, f"obtain rfl : {other} = {fact.type.partition(' = ')[2]} - {one} := by omega")
-        elif (
-            term.symbol.name == "Membership.mem"
-            and second.is_variable
-            and first.sort
-            and first.sort.kind in ("list", "array")
-        ):
+        elif term.symbol.name == "Membership.mem" and second.is_variable and first.kind in ("list", "array"):
             pattern = ", ".join([*names.fresh("k", "hk"), "rfl"])
-            yield 0.35, Move(IDIOM, f"obtain ⟨{pattern}⟩ := {first.sort.kind.title()}.mem_iff_getElem.1 {fact.name}")
+            yield 0.35, Move(IDIOM, f"obtain ⟨{pattern}⟩ := {first.kind.title()}.mem_iff_getElem.1 {fact.name}")
     for each in numbers[::-1][:3] if goal.head == "Exists" else ():
         yield 0.5, Move(IDIOM, f"refine ⟨{each.name}, ?_⟩")
 
@@ -178,9 +173,7 @@ def _of_numbers(goal: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
     parts = [*goal.subterms()]
     products = [each for each in parts if _is_product(each)]
     factors = [
-        each
-        for each in goal.variables
-        if each.sort and each.sort.kind == "nat" and any(each in part.variables for part in products)
+        each for each in goal.variables if each.kind == "nat" and any(each in part.variables for part in products)
     ]
     for each in factors[:2]:
         if any(part.symbol.name == "HSub.hSub" and each in part.arguments[0].variables for part in parts):

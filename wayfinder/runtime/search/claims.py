@@ -71,9 +71,8 @@ class Obligation:
     tried: dict[object, Inference | None] = field(default_factory=dict)
     failed: tuple[float, int] = (-math.inf, 0)  # with this much effort, when this many lemmas were proved
     sequent: Sequent | None = None
-    invariants: dict[Term, tuple[list[tuple[float, Move]], Iterator]] = field(
-        default_factory=dict
-    )  # found, and to come
+    # For each loop, the moves found with their costs, and those still to come.
+    invariants: dict[Term, tuple[list[tuple[float, Move]], Iterator]] = field(default_factory=dict)
     is_raw: bool = True  # it is as the program was written, which `grind` often likes better than `simp`'s form
     is_slow: bool = False  # `grind` has run out of time on it, or above it
     in_loop: bool = False  # it is a case of a loop's induction
