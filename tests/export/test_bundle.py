@@ -10,7 +10,6 @@ import torch
 import transformers
 from click.testing import CliRunner
 
-from wayfinder.cli import bench_model
 from wayfinder.cli.main import main
 from wayfinder.errors import WayfinderError
 from wayfinder.export import packed
@@ -137,7 +136,9 @@ def test_the_command_does_not_write_into_a_checkpoint(model, tmp_path):
 
 
 def test_the_int8_rival_computes_the_same_network(bundles):
-    result = CliRunner().invoke(bench_model.command, ["--model", str(bundles["ternary"]), "--seconds", "0", "--json"])
+    result = CliRunner().invoke(
+        main, ["bench", "model", "--model", str(bundles["ternary"]), "--seconds", "0", "--json"]
+    )
     races = json.loads(result.stdout)["races"]
     assert races[-1]["work"] == "heads, one goal"
     assert all(0 < race["int8_difference"] < 0.1 for race in races)
