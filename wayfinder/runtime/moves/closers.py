@@ -66,7 +66,7 @@ _NORMALISERS: dict[str, Test] = {
     "norm_cast": _target_has(CASTS),
     "push_cast": _target_has(CASTS),
 }
-SAMPLES = (*_FINISHERS, *_NORMALISERS, "by_contra h", "fun_induction f", "ext", "infer_instance")
+SAMPLES = (*_FINISHERS, *_NORMALISERS, "by_contra h", "fun_induction f", "ext", "infer_instance", "interval_cases n")
 
 SIMP, SIMP_STAR, SIMP_ALL = Kind("simp"), Kind("simp [*]"), Kind("simp_all")
 # What has left a goal has also tried its own plainer forms on it.

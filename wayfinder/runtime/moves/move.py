@@ -21,6 +21,7 @@ class Kind(NamedTuple):
     follows_recursion: bool = False  # it is an induction as the project's own functions suggest
     for_all_cases: bool = False  # it runs a closer on each of several goals, and so needs more time
     evaluates: bool = False  # it may unfold definitions without end, and so gets little time
+    planned: bool = False  # it was worked out on numbers, after Lean's own closers had failed
     may_falsify: bool = False  # it can turn a true goal into a false one
 
 

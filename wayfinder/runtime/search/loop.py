@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from wayfinder.model.banks import tactic_name
 from wayfinder.runtime.lean.backend import Outcome, State
@@ -36,6 +36,15 @@ class Policy(Protocol):
         """Sets the edge's promise, and its children's prospects."""
 
 
+class Plan(NamedTuple):
+    """Where a search gets its moves."""
+
+    glance: Sequence[Move]  # tried on the first goal before anything is loaded
+    first: Move  # the stage that every goal starts with
+    expand: Callable[[Node, Move, Surroundings], list[Move]]
+    deepest: int = MAX_DEPTH
+
+
 @dataclass(frozen=True)
 class TriedMove:
     node: Node
@@ -51,7 +60,15 @@ class Search:
     `prepare` loads what a search past the first glance needs.
     """
 
-    def __init__(self, state: State, surroundings: Surroundings, prepare: Callable[[], Policy], clock: Clock) -> None:
+    def __init__(
+        self,
+        state: State,
+        surroundings: Surroundings,
+        prepare: Callable[[], Policy],
+        clock: Clock,
+        plan: Plan | None = None,
+    ) -> None:
+        self._plan = plan = plan or Plan([*glance(state.goals[0])], BASICS, expand)
         self._backend, self._surroundings, self._prepare, self._clock = (
             surroundings.backend,
             surroundings,
@@ -67,10 +84,10 @@ class Search:
         self.attempts: list[TriedMove] = []
         self.root = Node(state)
         self.nodes = {_key(state): self.root}
-        for move in glance(state.goals[0]):
+        for move in plan.glance:
             self.root.offered.add(move.text)
             self.root.offer(move, FIRST)
-        self.root.offer(BASICS, FIRST)
+        self.root.offer(plan.first, FIRST)
         update(self.root)
 
     def run(self, until: float = 0.0) -> None:
@@ -130,7 +147,7 @@ class Search:
             for edge in self._fresh:
                 self._weigh(edge)
         started = self._clock.spent
-        found = self._offer(node, expand(node, stage, self._surroundings))
+        found = self._offer(node, self._plan.expand(node, stage, self._surroundings))
         self.attempts.append(TriedMove(node, stage, Outcome(self._clock.spent - started), found=found))
 
     def _offer(self, node: Node, moves: Iterable[Move], share: float = 1.0) -> tuple[str, ...]:
@@ -176,7 +193,7 @@ class Search:
 
     def _grow(self, node: Node, move: Move, outcome: Outcome) -> Edge | None:
         keys = [_key(state) for state in outcome.states]
-        if len(keys) > MAX_GOALS or (keys and node.depth >= MAX_DEPTH):
+        if len(keys) > MAX_GOALS or (keys and node.depth >= self._plan.deepest):
             return None
         if any(key in self.nodes and self.nodes[key].reaches(node) for key in keys):
             return None
@@ -204,7 +221,7 @@ class Search:
         for index, child in enumerate(edge.children):
             following = then[index : index + 1] if len(then) == len(edge.children) else then
             self._offer(child, [*following, ANALOGY] if echo else following)
-            self._offer(child, [BASICS], ECHO if echo else 1.0)
+            self._offer(child, [self._plan.first], ECHO if echo else 1.0)
             update(child)
 
 

@@ -10,6 +10,7 @@ from wayfinder.runtime.lean.backend import Assumption, Backend, Hole, Outcome, S
 from wayfinder.runtime.lemmas.testing import Tester
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves.closers import SAMPLES
+from wayfinder.runtime.moves.maths.share import MOST, maths_share
 from wayfinder.runtime.moves.neighbours import Neighbours
 from wayfinder.runtime.moves.situation import Surroundings
 from wayfinder.runtime.project.toolchain import LeanFile
@@ -59,6 +60,7 @@ class Searcher:
         self._closed: set[Position] = set()
         self.quiet = True  # False has Lean print its errors, which is slow
         self.searches: list[Search] = []
+        self.calculations: list[Search] = []
 
     def prove(
         self, hole: Hole, seconds: float, refusals: Refusals = Refusals(), closed: Collection[Position] | None = ()
@@ -67,7 +69,7 @@ class Searcher:
         self._closed = set() if closed is None else self._closed
         self._closed.update(closed or ())
         clock = Clock(self._backend, seconds, self._cancelled)
-        self.searches, self.discoveries = [], []
+        self.searches, self.discoveries, self.calculations = [], [], []
         if not (states := self._backend.states(hole)):
             return Finding(None, clock.spent, "Lean does not reach it", exhausted=True)
         proofs: list[str] = []
@@ -99,12 +101,23 @@ class Searcher:
 
         return LearnedOrder(self._settings.model)
 
-    def _search(self, state: State, clock: Clock) -> Search:
-        around = Surroundings(
+    def _surroundings(self, state: State) -> Surroundings:
+        return Surroundings(
             self._file, self._backend, self._settings, state, SAMPLES, self._premises, self._neighbours, self._tester
         )
-        search = Search(state, around, lambda: self.policy, clock)
+
+    def _search(self, state: State, clock: Clock) -> Search:
+        search = Search(state, self._surroundings(state), lambda: self.policy, clock)
         search.quiet = self.quiet
+        return search
+
+    def _calculation(self, state: State, clock: Clock, usable: Callable[[Outcome], bool]) -> Search:
+        with clock.stopped():  # Its solver is loaded only for a goal that needs it.
+            from wayfinder.runtime.search.calculation import Calculation
+
+        search = Calculation(self._surroundings(state), clock).search(state)
+        search.quiet, search.usable = self.quiet, usable
+        self.calculations.append(search)
         return search
 
     def _prove_goal(self, state: State, clock: Clock, refusals: Refusals) -> str | None:
@@ -121,10 +134,11 @@ class Searcher:
         discovery = Discovery(self._backend, state, clock, self._tester(), self._pool, help_)
         discovery.share = 0.0 if "lemmas" in self._settings.without else None
         self.discoveries.append(discovery)
+        calculation = cache(lambda: self._calculation(state, clock, usable))
         while True:
-            self._take_turns(search, discovery, clock, until)
-            if top := search.root.proof:
-                proof, outcome = self._tidy(search, clock)
+            winner = self._take_turns(search, calculation, discovery, clock, until)
+            if top := winner.root.proof:
+                proof, outcome = self._tidy(winner, clock)
             elif discovery.share and discovery.root.proof:
                 discovery.share = 0.0
                 proof, outcome = self._write_out(discovery, clock)
@@ -132,7 +146,7 @@ class Searcher:
                 return conditional
             unfit = outcome and refusals.generating and outcome.generates
             if not outcome or unfit or lay_out(proof, state.hole, self._lines) in refusals.proofs:
-                search.withdraw({top}.__contains__)
+                winner.withdraw({top}.__contains__)
             elif self._is_unconditional(outcome):
                 self._closed.add(state.hole.start)
                 return proof
@@ -140,23 +154,35 @@ class Searcher:
                 return conditional
             else:
                 conditional, until = proof, clock.left - SECOND_LOOK * clock.limit
-                search.withdraw(lambda edge: not self._is_unconditional(edge.outcome))
+                winner.withdraw(lambda edge: not self._is_unconditional(edge.outcome))
 
-    def _take_turns(self, search: Search, discovery: Discovery, clock: Clock, until: float) -> None:
-        """The search, the tests and lemma discovery get longer and longer turns, until `until` seconds are left."""
+    def _take_turns(
+        self, search: Search, calculation: Callable[[], Search], discovery: Discovery, clock: Clock, until: float
+    ) -> Search:
+        """Each way of searching gets longer and longer turns, until `until` seconds are left.
+
+        It gives the search for mathematics if that has a proof, and else the general one.
+        """
         turn = FIRST_TURN
+        maths = 0.0 if "lemmas" in self._settings.without else maths_share(search.root.state.goals[0])
         while clock.left > until and not search.root.counterexample:
             search.run(max(until, clock.left - turn))
             if search.root.proof or clock.left <= until:
-                return
+                break
             search.refute(search.root, 10**6, turn / 8 * min(max(discovery.share or 0, FIRST_TURN / turn), 3))
+            if maths and not search.root.counterexample:
+                calculation().run(max(until, clock.left - maths * turn))
+                if calculation().root.proof:
+                    return calculation()
+                maths *= bool(calculation().root.worth)
             if discovery.share != 0 and not search.root.counterexample:
-                if discovery.run(turn, clock.left - until):
-                    return
-            elif not search.root.worth:
+                if discovery.run(turn / 8 if maths == MOST else turn, clock.left - until):
+                    break
+            elif not (search.root.worth or maths):
                 search.refute(search.root, 10**6, min(turn, clock.left - until))
-                return
+                break
             turn *= 2
+        return search
 
     def _delegate(self, clock: Clock, usable: Callable[[Outcome], bool]) -> Callable[[State, float], str | None]:
         searches: dict[str, Search] = {}

@@ -32,12 +32,14 @@ def shorten(node: Node | Obligation, closes: Closes) -> Proof:
 
 
 def _with_fewer_steps(proof: Proof) -> Iterator[Proof]:
-    if 1 < proof.text.count("\n") < 12:
+    if 1 < proof.text.count("\n") < 12 and not proof.move.kind.planned:
         yield from (Proof(Move(Kind(closer), closer)) for closer in ("simp_all", "grind"))
     if proof.move.kind.inducts or proof.move.kind.borrowed:  # An induction may have been needless.
         yield from {after.text: after for after in proof.then}.values() if len(proof.then) > 1 else ()
         if closer := proof.move.tactic.partition(" <;> ")[2]:
             yield replace(proof, move=replace(proof.move, tactic=closer))
+    if proof.move.kind.planned and proof.text.count("\n") > 3:
+        return
     if len(proof.then) == 1:
         yield (after := proof.then[0])
         if proof.move.tactic in _SIMPS and after.move.tactic in _SIMPS and not proof.move.location:
@@ -100,6 +102,8 @@ def _plainer(proof: Proof) -> Iterator[Proof]:
         tactics = [re.sub(r" generalizing( (?!with\b)[\w']+)+", "", move.tactic)]
     elif move.tactic.endswith("\nsubst_vars"):
         tactics = [move.tactic.removesuffix("\nsubst_vars")]
+    elif move.tactic == "decide +kernel":
+        tactics = ["decide"]
     elif move.tactic.startswith("simpa using "):
         tactics = [move.tactic.replace("simpa using", "exact", 1)]
     elif move.tactic in ("simp", "simp only") and not move.location and len(proof.then) == 1:

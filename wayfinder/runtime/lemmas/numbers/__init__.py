@@ -1,0 +1,1 @@
+"""Arithmetic on a goal's terms: their values, their polynomials, and certificates that relations contradict."""

@@ -1,0 +1,1 @@
+"""Moves for mathematics. Each is worked out on numbers before Lean is asked."""
