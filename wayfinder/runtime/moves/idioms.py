@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from wayfinder.runtime.lean.backend import Goal
+from wayfinder.runtime.lemmas.loops.material import is_element
 from wayfinder.runtime.lemmas.terms import EQUAL, Sequent, Term
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
@@ -20,6 +21,7 @@ SIGNS = (
     *("pos", "neg_of_pos_of_neg", "neg_of_neg_of_pos", "pos_of_neg_of_neg"),
     *("nonneg", "nonpos_of_nonneg_of_nonpos", "nonpos_of_nonpos_of_nonneg", "nonneg_of_nonpos_of_nonpos"),
 )
+REMAINDERS = {"nat": ("Nat.mod_lt",), "int": ("Int.emod_lt_of_pos", "Int.emod_nonneg")}
 BOUNDS = {"LE.le": "{}", "LT.lt": "(Nat.succ_le_of_lt {})"}  # a hypothesis as a proof of `≤`
 
 # Which argument is the array, for the functions that are best understood through its list.
@@ -72,6 +74,10 @@ REWRITES = {
     f"Membership.mem List {INDEXED}": ("simp only", "List.forall_mem_iff_forall_getElem"),
     f"List.Pairwise {INDEXED}|List.take": ("simp only", "List.pairwise_iff_getElem"),
     f"List.find? {INDEXED}": ("simp only", "List.find?_eq_some_iff_getElem"),
+    "List.find? List.zipIdx": (
+        "simp only",
+        "List.find?_eq_some_iff_getElem, List.find?_eq_none, List.forall_mem_iff_forall_getElem",
+    ),
     "List.findIdx?": ("simp only", "List.findIdx?_eq_some_iff_getElem"),
     "Array.findIdx?": ("simp only", "Array.findIdx?_eq_some_iff_getElem"),
     "List.takeWhile|List.dropWhile HAppend.hAppend": (
@@ -81,6 +87,15 @@ REWRITES = {
     "String Eq": ("simp", "← String.toList_inj"),
     **{f"{word} Eq": ("simp", f"← {word}.toBitVec_inj") for word in WORDS},
 }
+_PALINDROME = """\
+{α : Type} (l : List α) : l = l.reverse ↔ ∀ i < l.length, l[i]? = l[l.length - 1 - i]? := by
+  rw [List.ext_getElem?_iff]
+  refine forall_congr' fun i => ?_
+  by_cases h : i < l.length <;> simp [List.getElem?_reverse, -getElem?_pos, h] <;> grind"""
+_COUNTING = """\
+{α : Type} (p : α → Prop) [DecidablePred p] (l : List α) (n : Nat) :
+    l.foldl (fun n x => if p x then n + 1 else n) n = n + (l.filter fun x => p x).length := by
+  induction l generalizing n <;> grind"""
 
 
 def for_simp(goal: Goal) -> list[str]:
@@ -101,6 +116,11 @@ def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
     for old, new in RENAMED.items():
         if old in present:
             yield Move(IDIOM, f"delta {old} at *" + (f"\nsimp only [← {new}.eq_1] at *" if new else ""))
+    if any(_is_palindrome(part) for part in sequent.subterms()) and not present.isdisjoint(("Bool", "Bool.true")):
+        yield _with_lemma(names, "palindrome", _PALINDROME)
+    folds = [part for part in sequent.subterms() if part.symbol.name == "List.foldl" and not part.is_free]
+    if any(part.kind == "nat" for part in folds):  # No invariant can be stated for a loop under a binder.
+        yield _with_lemma(names, "foldl_count", _COUNTING)
     if "ForIn'.forIn'" in present:  # Without its proofs, `for h : i in` is a plain loop.
         yield Move(IDIOM, "simp only [← getElem!_pos]\nsimp only [forIn'_eq_forIn]")
     for name in sorted(present & NOTATIONS.keys()):
@@ -135,9 +155,29 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
     if goal.head == "Exists" and {"HMul.hMul", "HMod.hMod"} <= _symbols(goal):
         for number, lemma in (("Int", "dvd_of_emod_eq_zero"), ("Nat", "dvd_of_mod_eq_zero")):
             yield from [(0.3, Move(IDIOM, f"apply {number}.{lemma}"))] * (number in goal.symbols)
+    for name, fact in sequent.facts.items() if "List.length" in goal.symbols else ():
+        if (
+            fact.head is EQUAL
+            and fact.arguments[1].symbol.name == "HAppend.hAppend"
+            and fact.arguments[0].kind == "list"
+        ):
+            yield 0.1, Move(IDIOM, f"have := congrArg List.length {name}\ngrind", finishing=True)
     yield from _of_numbers(sequent, names)
     if not _symbols(goal).isdisjoint(INDEXED.split("|")):
         yield from _of_indices(goal, sequent, names)
+
+
+def _is_palindrome(term: Term) -> bool:
+    return (
+        term.head is EQUAL
+        and term.arguments[1].symbol.name == "List.reverse"
+        and term.arguments[1].arguments == term.arguments[:1]
+    )
+
+
+def _with_lemma(names: Names, stem: str, lemma: str) -> Move:
+    (name,), facts = names.fresh(stem), "".join(f"{fact.name} " for fact in names.facts)
+    return Move(IDIOM, f"have {name} {lemma}\nsimp only [{name}]{f' at {facts}⊢' if facts else ''}\nclear {name}")
 
 
 def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
@@ -164,6 +204,9 @@ def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[fl
         elif term.symbol.name == "Membership.mem" and second.is_variable and first.kind in ("list", "array"):
             pattern = ", ".join([*names.fresh("k", "hk"), "rfl"])
             yield 0.35, Move(IDIOM, f"obtain ⟨{pattern}⟩ := {first.kind.title()}.mem_iff_getElem.1 {fact.name}")
+    for part in dict.fromkeys(filter(is_element, sequent.target.subterms())):
+        if part.arguments[0].symbol.name == "List.cons" and part.arguments[1] in numbers:
+            yield 0.35, Move(IDIOM, f"cases {part.arguments[1].name}")
     for each in numbers[::-1][:3] if goal.head == "Exists" else ():
         yield 0.5, Move(IDIOM, f"refine ⟨{each.name}, ?_⟩")
 
@@ -186,6 +229,9 @@ def _of_numbers(goal: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
             split = f"obtain ⟨{half}, rfl | rfl⟩ : ∃ k, {name} = 2 * k ∨ {name} = 2 * k + 1 := ⟨{name} / 2, by omega⟩"
             powers = "Nat.mul_add_div, Nat.pow_succ, Nat.pow_mul, Int.pow_succ, Int.pow_mul"
             yield 0.5, Move(IDIOM, f"{split}\nall_goals try simp [{powers}] at *")
+    wrapped = {part.kind for part in parts if part.symbol.name == "HMod.hMod" and part.arguments[1].variables}
+    for kind in sorted(wrapped & REMAINDERS.keys()):
+        yield 0.3, Move(IDIOM, "grind", REMAINDERS[kind], finishing=True)
     of_two = [
         each
         for each in dict.fromkeys(products)

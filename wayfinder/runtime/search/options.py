@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Local, State
 from wayfinder.runtime.lemmas.loops.reading import BUILT_IN, calls, is_general, is_loop
-from wayfinder.runtime.lemmas.terms import Sequent, Symbol
+from wayfinder.runtime.lemmas.terms import Sequent, Symbol, Term
 from wayfinder.runtime.lemmas.values import PROP
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves import idioms, loop_rules
+from wayfinder.runtime.moves.indices import at_indices, sets_grind_off
 from wayfinder.runtime.moves.inductions import blocking, by_cases, inductions
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
@@ -88,8 +89,20 @@ class Options:
             yield from self._before_reading(goal, opening)
             sequent = self.sequent(goal)
             touching = self._book.touching(sequent)
+            if sequent and self.of_program and not goal.may_induct and sets_grind_off(sequent):
+                yield from self._apart(goal, sequent, self._grind(goal, sequent, touching))
             yield from self._simplifying(goal, sequent, touching)
             yield from self._once_simplified(goal, sequent, self._grind(goal, sequent, touching), touching)
+
+    def _apart(self, goal: Obligation, sequent: Sequent, grind: Option) -> Iterator[Option]:
+        """Takes the target apart until its indices show, before any `grind` can lose its way."""
+        if (head := goal.state.goals[0].head) in ("And", "Iff"):
+            yield Option(Move(SPLITTING, "constructor"), forced=True)
+        elif head == "Or":
+            yield Option(Move(TIDYING, "refine Classical.or_iff_not_imp_left.2 ?_"), forced=True)
+        elif head == "ite":
+            yield Option(Move(SPLITTING, "split"), forced=True)
+        yield from self._at_indices(goal, sequent, grind)
 
     def _before_reading(self, goal: Obligation, opening: Option | None) -> Iterator[Option]:
         """Many goals close before it is worth asking for their terms."""
@@ -119,7 +132,8 @@ class Options:
             yield Option(Move(SPLITTING, "constructor"), forced=late)
         # On a bare equation `grind` seldom does more than `simp` did, and it takes ten times as long.
         bare = all(fact.name in goal.hypotheses for fact in names.facts) and BEYOND_SIMP.isdisjoint(shown.symbols)
-        yield grind._replace(cost=1.0 if looping else 0.6 if bare and all(each.for_simp for each in touching) else 0.0)
+        waits = looping or bool(sequent and self.of_program and sets_grind_off(sequent))
+        yield grind._replace(cost=1.0 if waits else 0.6 if bare and all(each.for_simp for each in touching) else 0.0)
         if goal.splits < MOST_SPLITS:
             yield from self._splits(goal, names.facts, late)
         if sequent and goal.may_induct:
@@ -136,6 +150,8 @@ class Options:
         self, goal: Obligation, sequent: Sequent | None, grind: Option, late: bool
     ) -> Iterator[Option]:
         move, seconds = grind.move, grind.seconds
+        for rank, each in enumerate(self._at_indices(goal, sequent, grind) if sequent and late else ()):
+            yield each._replace(cost=0.1 + 0.5 * rank)
         reach = self._vocabulary.reach(sequent.symbols()) if sequent and late else ()
         # `grind` unfolds these a few times and stops, where `simp` would not.
         if endless := _written([each for each in reach if not self._vocabulary.reduces(each) and each.written]):
@@ -148,6 +164,13 @@ class Options:
             yield grind._replace(cost=cost, seconds=times * seconds)
         if self.of_program and late:
             yield grind._replace(move=replace(move, tactic=THOROUGH), cost=2.6, seconds=4 * seconds)
+
+    def _at_indices(self, goal: Obligation, sequent: Sequent, grind: Option) -> Iterator[Option]:
+        def text(term: Term) -> str:
+            return next(self._vocabulary.texts(term, [], self._book.taken, goal.state), "_")
+
+        for move in at_indices(sequent, text, grind.move.premises) if self.of_program else ():
+            yield grind._replace(move=move, seconds=5 * grind.seconds)
 
     def closing(self, goal: Obligation, lemma: Lemma) -> list[Option]:
         """The ways to close the goal with the lemma assumed."""
@@ -220,7 +243,13 @@ class Options:
             yield from (
                 Option(move, forced=True, seconds=6 * QUICK) for move in self._unfoldings(goal, sequent, location)
             )
-            if goal.is_raw and not (goal.may_induct and not self._is_plain(goal)) and "List.take" not in shown.symbols:
+            risky = not goal.may_induct and sets_grind_off(sequent)
+            if (
+                goal.is_raw
+                and not risky
+                and not (goal.may_induct and not self._is_plain(goal))
+                and "List.take" not in shown.symbols
+            ):
                 yield self._grind(goal, sequent, touching)
         if goal.simplified_with is None or any(lemma.for_simp for lemma in touching - goal.simplified_with):
             # A loop is not unrolled before its invariant has been sought.
@@ -237,7 +266,7 @@ class Options:
             tactic = "simp +zetaDelta" if any(each.value for each in shown.locals) else "simp"
             seconds = QUICK * (1 + 3 * self.of_program)
             yield Option(Move(SIMPLIFYING, tactic, listed, location), 0.0, rules, True, seconds, touching)
-        if facts and goal.simplified_with is not None:
+        if any(fact.type != "True" for fact in facts) and goal.simplified_with is not None:
             yield self.simp(goal, rules)._replace(key=touching)
 
     def _unfoldings(self, goal: Obligation, sequent: Sequent, location: str) -> Iterator[Move]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from wayfinder.runtime.lean.backend import Assumption, Backend, Hole, Outcome, State
 from wayfinder.runtime.lemmas.testing import Tester
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
-from wayfinder.runtime.moves.closers import SAMPLES
+from wayfinder.runtime.moves.closers import PRODUCTS, SAMPLES
 from wayfinder.runtime.moves.maths.share import MOST, maths_share
 from wayfinder.runtime.moves.neighbours import Neighbours
 from wayfinder.runtime.moves.situation import Surroundings
@@ -185,14 +185,19 @@ class Searcher:
         return search
 
     def _delegate(self, clock: Clock, usable: Callable[[Outcome], bool]) -> Callable[[State, float], str | None]:
-        searches: dict[str, Search] = {}
+        searches: dict[str, list[Search]] = {}
 
         def delegate(state: State, seconds: float) -> str | None:
-            if (key := state.goals[0].text) not in searches:
-                searches[key] = self._search(state, clock)
-                searches[key].usable = usable
-            searches[key].run(max(0.0, clock.left - seconds))
-            return self._tidy(searches[key], clock)[0] if searches[key].root.proof else None
+            if (key := (goal := state.goals[0]).text) not in searches:
+                is_maths = maths_share(goal) and not PRODUCTS.isdisjoint(goal.symbols)
+                searches[key] = [self._calculation(state, clock, usable)] if is_maths else []
+                searches[key].append(self._search(state, clock))
+                searches[key][-1].usable = usable
+            for search in searches[key]:
+                search.run(max(0.0, clock.left - seconds))
+                if search.root.proof:
+                    return self._tidy(search, clock)[0]
+            return None
 
         return delegate
 

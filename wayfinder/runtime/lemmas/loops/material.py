@@ -111,6 +111,8 @@ class Material:
         cuts: list[Values] = [{}]
         if loop.over == "list":
             cuts.append({loop.extent[0]: loop.place[0]})
+        ranges = [part for part in self.post.subterms() if part.symbol.name == "List.range" and self.is_fixed(part)]
+        cuts += [{whole: whole.symbol(index)} for whole in ranges[:1] for index in self.indices[:1]]
         if left := {first: each for each, first in reversed(self.firsts.items()) if first.variables}:
             cuts.append(left)
         lists = [each for whole in self.collections[:2] for each in self.built(("Array.toList", whole)) or [whole]]

@@ -1,6 +1,6 @@
 """Which goals are mathematics. It imports no solver, since every goal is asked."""
 
-from wayfinder.runtime.lean.backend import Goal
+from wayfinder.runtime.lean.backend import Goal, Local
 from wayfinder.runtime.lemmas.numbers.evaluate import DOMAINS, KNOWN
 from wayfinder.runtime.moves.closers import ORDER, PRODUCTS, QUOTIENTS
 
@@ -29,6 +29,10 @@ _VOCABULARY = {*KNOWN, *DOMAINS, *ORDER, *_LOGIC, *_SETS, *OPENED, "ZMod", "Comp
 _VOCABULARY |= {"Equiv", "Equiv.symm", "DFunLike.coe", "OfScientific.ofScientific", "Bool.true"}
 
 
+def _is_numeric(local: Local) -> bool:
+    return local.is_proof or local.is_instance or local.is_type or {*local.symbols} <= {*DOMAINS}
+
+
 def maths_share(goal: Goal) -> float:
     """The time that these moves get for each second of the general search."""
     everywhere = {*goal.symbols, *(symbol for local in goal.locals for symbol in local.symbols)}
@@ -36,6 +40,6 @@ def maths_share(goal: Goal) -> float:
         return 0.0
     if {*goal.symbols} <= _VOCABULARY and not everywhere.isdisjoint((*DOMAINS, "ZMod")):
         return MOST if everywhere <= _VOCABULARY else 2.0
-    if goal.own and not goal.calls and ("Real" in everywhere or (not goal.hidden and goal.head in goal.own)):
+    if goal.own and not goal.calls and all(_is_numeric(local) for local in goal.locals):
         return MOST if "Real" in everywhere else 1.0
     return 0.5 * (goal.head in ORDER and not (PRODUCTS | QUOTIENTS).isdisjoint(goal.symbols))
