@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 from wayfinder.errors import WayfinderError
 from wayfinder.records import Report, Result
 from wayfinder.runtime.run.runner import Runner
-from wayfinder.runtime.run.targets import find_targets, goal_target, text_target
+from wayfinder.runtime.run.targets import Target, find_targets, goal_target, text_target
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import load_settings
 
@@ -37,6 +37,7 @@ class Options(TypedDict, total=False):
     axioms: Sequence[str]
     changed: str
     no_cache: bool
+    deprecated: bool
 
 
 class Prover:
@@ -63,12 +64,19 @@ class Prover:
 
     def prove_text(self, text: str, path: str | Path = "Text.lean", line: int | None = None) -> Report:
         """Works on `text` as if it were the file at `path`, which is not changed. `line` picks that line's holes."""
-        file = self._project / path
-        source = Source(file.absolute(), text.encode(errors="replace"))
-        settings = load_settings(file.parent, self._options)
-        target = text_target(file.as_posix(), source, settings, [(line, None)] if line else [])
         with self._turn:
-            return self._runner.run([target])
+            return self._runner.run([self._text_target(text, path, line)])
+
+    def repair(self, *paths: str | Path, write: bool = False) -> Report:
+        """As `prove`, for the proofs that Lean rejects. Each result spans one, and its `proof` is the mended text."""
+        targets, problems = find_targets([self._project / path for path in paths or (".",)], self._options, repair=True)
+        with self._turn:
+            return self._runner.run(targets, problems, write=write, repair=True)
+
+    def repair_text(self, text: str, path: str | Path = "Text.lean", line: int | None = None) -> Report:
+        """As `prove_text`, for the proofs that Lean rejects. `line` picks the declaration that holds it."""
+        with self._turn:
+            return self._runner.run([self._text_target(text, path, line)], repair=True)
 
     def prove_goal(self, goal: str, imports: Iterable[str] = ()) -> Result:
         """Proves one proposition. The result's `proof` goes after `by`. A goal that Lean refuses is an error."""
@@ -111,6 +119,12 @@ class Prover:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _text_target(self, text: str, path: str | Path, line: int | None) -> Target:
+        file = self._project / path
+        source = Source(file.absolute(), text.encode(errors="replace"))
+        settings = load_settings(file.parent, self._options)
+        return text_target(file.as_posix(), source, settings, [(line, None)] if line else [])
 
 
 def _listed(texts: Iterable[str]) -> list[str]:

@@ -27,6 +27,7 @@ class Result:
     rests_on: tuple[str, ...] = ()  # why it is conditional
     false: bool = False  # Lean checked a counterexample, which `reason` gives
     remark: str | None = None  # about the statement, such as that its hypotheses contradict each other
+    error: str | None = None  # what Lean says of a broken proof; the hole is then that whole proof
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Report:
     errors: tuple[Problem, ...] = ()  # files that could not be worked on, or written
     notes: tuple[Problem, ...] = ()  # what the user should know of files that could
     seconds: float = 0.0
+    repair: bool = False  # its holes are broken proofs
 
     @property
     def counts(self) -> dict[str, int]:

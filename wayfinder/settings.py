@@ -42,6 +42,7 @@ class Settings:
     axioms: tuple[str, ...] = ()
     changed: str | None = None  # a git revision
     no_cache: bool = False
+    deprecated: bool = False  # whether `repair` also replaces names that only draw a warning
 
     # What the command does with the results.
     write: bool = False

@@ -15,6 +15,7 @@ from wayfinder.runtime.reports.findings import printable
 
 COMMANDS = (
     "prove",
+    "repair",
     "explain",
     "doctor",
     "cache",

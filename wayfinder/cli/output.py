@@ -1,4 +1,4 @@
-"""What `wayfinder prove` prints, and the report files that it writes."""
+"""What `wayfinder prove` and `wayfinder repair` print, and the report files that they write."""
 
 import json
 import textwrap
@@ -14,6 +14,7 @@ from wayfinder.runtime.reports import github
 from wayfinder.runtime.reports.findings import describe, finding, one_line, printable, totals
 from wayfinder.runtime.reports.patch import hunks, patch
 from wayfinder.runtime.reports.sarif import sarif
+from wayfinder.runtime.run.outcome import REPAIR
 from wayfinder.runtime.run.targets import GOAL_NAME
 from wayfinder.settings import Settings
 
@@ -95,6 +96,8 @@ def _next_step(report: Report, settings: Settings) -> str:
         words = f" Wrote {written} file{'s' * (written > 1)}."
     else:
         words = " Nothing was changed: --write puts the proofs in." if report.changes and not settings.write else ""
+    if not (report.holes or report.repair):
+        words += f" {REPAIR}"
     if report.counts["conditional"] and not settings.allow_conditional:
         words += " --allow-conditional writes the conditional ones."
     return words

@@ -1,5 +1,6 @@
 """What search and verification know of Lean: one interface, whichever program stands behind it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
@@ -130,6 +131,7 @@ class Outcome:
     warned: bool = False  # the tactic drew a warning of its own
     used: tuple[str, ...] = ()  # extra: the theorems in the term that it built
     generates: bool = False  # extra: it adds constants of the kind in `Elaboration.generated`
+    improper: bool = False  # the tactic ran, and its error is only that it cites its own theorem or a `sorry`
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,11 @@ class Elaboration:
     reliance: Mapping[Position, Reliance] = field(default_factory=dict)  # for each edit that was reached, by its start
     # Extra: the constants that Lean made on demand, and that two modules cannot both hold.
     generated: frozenset[str] | None = None
+
+
+def gist(message: str) -> str:
+    """An edit renumbers metavariables and lines, and changes the goals that a message goes on to list."""
+    return re.sub(r"\d+", "", message.partition("\n")[0])
 
 
 def same_meaning(old: str, new: str | None) -> bool:

@@ -85,10 +85,10 @@ class Server:
         quiet: bool = False,
         assuming: Sequence[Assumption] = (),
     ) -> Outcome:
-        if refusal := _refusal(state, tactic):
+        if (refusal := _refusal(state, tactic)) and quiet:
             return Outcome(0.0, error=refusal)
-        context = self._enter(state.hole)
-        return self._attempt(context, state, tactic, seconds, finishing)
+        outcome = self._attempt(self._enter(state.hole), state, tactic, seconds, finishing)
+        return Outcome(outcome.seconds, error=refusal, improper=not outcome.error) if refusal else outcome
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:
         samples = [f"example : True := by first | exact True.intro | ({' '.join(each.split())})" for each in tactics]

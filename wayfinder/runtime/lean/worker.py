@@ -12,14 +12,17 @@ from wayfinder.runtime.lean.backend import Assumption, Elaboration, Goal, Hole, 
 from wayfinder.runtime.lean.process import Process, ProcessDied
 from wayfinder.runtime.lean.programs import build
 from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.syntax.blocks import BY
 from wayfinder.runtime.syntax.edits import EditedText
-from wayfinder.runtime.syntax.spans import Position
+from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.settings import Settings
 
 REPLY = b"wayfinder-2 "
 GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the worker is killed
 LOAD_LIMIT = 3600.0
 QUESTION_LIMIT = 30.0
+# What `source/Attempt.lean` says of a tactic that ran, and gave a term that is no proof.
+IMPROPER = ("it uses `sorry`", "it cites the theorem itself", "it uses `sorry` or the declaration itself")
 
 
 class Worker:
@@ -72,7 +75,8 @@ class Worker:
         )
         if "error" in reply:
             at = len(tactic.encode()[:byte].decode(errors="ignore")) if (byte := reply.get("byte")) else None
-            return Outcome(elapsed, error=reply["error"], error_at=at, timed_out=reply.get("timed_out", False))
+            error, timed_out = reply["error"], reply.get("timed_out", False)
+            return Outcome(elapsed, error=error, error_at=at, timed_out=timed_out, improper=error in IMPROPER)
         value = reply["value"]
         states = state.after(tactic, [_goal(goal) for goal in value["goals"]], value["coupled"], assuming)
         self._handles.update(zip(states, value["states"], strict=True))
@@ -90,7 +94,12 @@ class Worker:
     def check(self, edited: EditedText) -> Elaboration:
         # No proof took longer than the search for it; the rest is slack for a busy machine.
         limit = 60 + 4 * (self._load_seconds or LOAD_LIMIT) + 2 * self._settings.timeout * len(edited.replaced)
-        edits = list(edited.replaced.values())
+        edits, lines = [], Lines(edited.text)
+        for span, place in edited.replaced.items():
+            if span.text not in ("sorry", "admit") and not BY.match(edited.text, lines.offset(place.start)):
+                # An edit with tactics in it answers only for those. An empty one answers for the term around it.
+                edits.append(place._replace(old_end=place.old_start, end=place.start))
+            edits.append(place)
         return self._elaborate(limit, op="check", text=edited.text, original=edited.original, edits=edits)
 
     def cancel(self) -> None:
@@ -193,6 +202,10 @@ def _hole(reply: dict[str, Any]) -> Hole:
 
 
 def _elaboration(reply: dict[str, Any]) -> Elaboration:
+    reliance: dict[Position, Reliance] = {}
+    for start, found in reply["reliance"]:
+        known, more = reliance.get(Position(*start), Reliance()), _reliance(found)
+        reliance[Position(*start)] = Reliance(known.holes | more.holes, known.names | more.names)
     return Elaboration(
         holes=tuple(map(_hole, reply["holes"])),
         errors=tuple(Message(Position(*start), text) for start, text in reply["errors"]),
@@ -200,5 +213,5 @@ def _elaboration(reply: dict[str, Any]) -> Elaboration:
         declarations=reply["declarations"],
         generated=frozenset(reply["generated"]),
         imports=tuple(reply["imports"]),
-        reliance={Position(*start): _reliance(found) for start, found in reply["reliance"]},
+        reliance=reliance,
     )

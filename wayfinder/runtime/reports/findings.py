@@ -25,13 +25,15 @@ def one_line(text: str) -> str:
 
 def describe(hole: Result) -> str:
     """What was found, in a sentence without the proof."""
-    name = hole.declaration or "this hole"
+    name = hole.declaration or ("this" if hole.error else "this hole")
     words = {
         "proved": f"{name} is proved",
         "conditional": f"{name} has a proof that rests on {', '.join(hole.rests_on)}",
         "open": f"{name} is open: {hole.reason}",
         "skipped": f"{name} is skipped: {hole.reason}",
     }[hole.status]
+    if hole.error:
+        words = f"{f'{name} is mended' if hole.status == 'proved' else words} ({hole.error})"
     return f"{words} ({hole.remark})" if hole.remark else words
 
 
@@ -52,4 +54,4 @@ def finding(hole: Result, goal: bool = False) -> str:
 
 def totals(report: Report) -> str:
     counts = ", ".join(f"{count} {status}" for status, count in report.counts.items() if count)
-    return f"{counts or 'No holes'} in {report.seconds:.1f} s."
+    return f"{counts or ('No broken proofs' if report.repair else 'No holes')} in {report.seconds:.1f} s."

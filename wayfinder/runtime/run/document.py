@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,21 +12,23 @@ from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.backend import Elaboration, Hole
 from wayfinder.runtime.lean.choose import open_backend
 from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.repair.check import MendVerifier
+from wayfinder.runtime.repair.memory import Mend
+from wayfinder.runtime.repair.survey import Broken, Survey, blanked, survey
 from wayfinder.runtime.run.inputs import imports_digest, included_digest
 from wayfinder.runtime.run.results import LoadedFile
 from wayfinder.runtime.search.finding import Finding, Refusals
-from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.outline import TERMINATION_PROOFS, Outline
 from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.runtime.verify.verifier import Verdict, Verifier, no_verdict
 from wayfinder.settings import Settings
 
 if TYPE_CHECKING:
     from wayfinder.runtime.premises.selector import Premise, Premises
+    from wayfinder.runtime.repair.mend import Mended
     from wayfinder.runtime.search.searcher import Searcher
 
 SEARCH = "wayfinder.runtime.search.searcher"  # slow to import, and a run that only verifies needs none of it
-# Tried in the file itself where Lean picks the measure, since it picks another one for each proof.
-TERMINATION_PROOFS = ("omega", "decreasing_tactic", "grind", "simp_all <;> omega")
 
 
 class Document:
@@ -43,6 +45,7 @@ class Document:
         self._outline: Outline | None = None
         self._inputs: tuple[tuple[str, ...], str | None] = ((), None)  # the backend's imports, and their digest then
         self._included = included_digest(file, text)
+        self._drafted = False  # Lean holds a draft of a repair, and not the text
 
     def serves(self, file: LeanFile, settings: Settings, text: str) -> bool:
         """Whether Lean's state can be kept: nothing has changed but the text, and the settings of the search."""
@@ -57,8 +60,8 @@ class Document:
         self._cancelled.clear()
         self._earlier_premises = self._premises or self._earlier_premises
         self._searcher = self._premises = None
-        if text != self.text:
-            self._loaded = self._outline = None
+        if text != self.text or self._drafted:
+            self._loaded, self._outline, self._drafted = None, None, False
         self.text, self.settings = text, settings
 
     def load(self) -> LoadedFile:
@@ -105,6 +108,31 @@ class Document:
             finding = replace(finding, false=False, reason=reason)
         unindexed = bool(self._premises and self._premises.unindexed)
         return replace(finding, python_seconds=time.process_time() - started, unindexed=unindexed)
+
+    def survey(self) -> tuple[LoadedFile, Survey]:
+        """Finds the broken proofs. Until the next `update`, only `mend` and `verify_mends` may follow."""
+        loaded, self._drafted = self.load(), True
+        return loaded, survey(self.backend, self.text, loaded.elaboration, self.settings.deprecated)
+
+    def mend(self, found: Survey, proof: Broken, seconds: float, refusals: Refusals, mends: Sequence[Mend]) -> "Mended":
+        from wayfinder.runtime.premises.selector import Premises
+        from wayfinder.runtime.repair.mend import mend
+        from wayfinder.runtime.repair.workshop import Tools
+
+        def premises() -> Premises:
+            if not self._premises:
+                text, earlier = blanked(self.text, found.proofs).text, self._earlier_premises
+                self._premises = Premises(self.file, text, self.backend, found.blanked, self.settings, earlier)
+            return self._premises
+
+        self._drafted, started = True, time.process_time()
+        tools = Tools(self.file, self.backend, self.settings, premises, self._cancelled)
+        mended = mend(tools, self.text, found.proofs, proof, seconds, refusals, mends)
+        unindexed = bool(self._premises and self._premises.unindexed)
+        return replace(mended, python_seconds=time.process_time() - started, unindexed=unindexed)
+
+    def verify_mends(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
+        return MendVerifier(self.backend, self.text, original, self.settings.axioms).verify(candidates, conditional)
 
     def rank_premises(self, limit: int) -> "list[Premise]":
         """Those of the file's first hole."""

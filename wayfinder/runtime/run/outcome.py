@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from wayfinder.records import Problem, Result, Status
 from wayfinder.runtime.lean.backend import Hole, Message
+from wayfinder.runtime.repair.survey import Broken
+from wayfinder.runtime.run.mending import RepairWork
 from wayfinder.runtime.run.results import HoleStatus
 from wayfinder.runtime.run.work import SKIP_COMMENT, FileWork
 from wayfinder.runtime.syntax.spans import Position
@@ -11,10 +13,13 @@ from wayfinder.runtime.syntax.spans import Position
 OUT_OF_BUDGET = "the run's time ran out {}; --budget raises it"
 CANCELLED = "the search was cancelled"
 OBSTACLE = "an error keeps Lean from it: {}"
+REPAIR = "`wayfinder repair` mends proofs that Lean rejects."
 WORD_LENGTH = len("sorry")  # and of "admit"
 
 
 def results(work: FileWork) -> list[Result]:
+    if isinstance(work, RepairWork):
+        return [result(work, hole) for hole in work.holes if not work.works_as_it_is(hole)]
     found = [result(work, hole) for hole in work.holes] + _unseen(work)
     return sorted(found, key=lambda each: (each.line, each.column))
 
@@ -23,6 +28,8 @@ def result(work: FileWork, hole: Hole) -> Result:
     known = work.statuses.get(hole, HoleStatus())
     seconds = round(work.spent.get(hole, 0.0), 3)
     base = Result(work.target.name, *hole.start, *hole.end, "open", hole.declaration, hole.goal, seconds=seconds)
+    if isinstance(hole, Broken):
+        base = replace(base, error=_briefly((*hole.errors, *hole.deprecations)[0]))
     if skipped := work.skipped(hole):
         return replace(base, status="skipped", reason=skipped)
     if proof := work.verdict.edits.get(hole):
@@ -36,6 +43,9 @@ def errors(work: FileWork) -> list[Problem]:
     target = work.target
     if work.error:
         return [Problem(target.name, work.error.removeprefix(f"{target.source.path.resolve()}: "))]
+    if isinstance(work, RepairWork):
+        late = CANCELLED if work.cancelled else OUT_OF_BUDGET.format("before this file was checked")
+        return [] if work.loaded else [Problem(target.name, f"{late[0].upper()}{late[1:]}.")]
     starts = {place for each in results(work) for place in ((each.line, each.column), (each.line, None))}
     if target.earlier is None and (missed := sorted(line for line, _ in target.places - starts)):
         holes = [hole.start for hole in work.loaded.elaboration.holes] if work.loaded else target.scan.words
@@ -51,12 +61,16 @@ def notes(work: FileWork) -> list[Problem]:
         found.append("Some imports are not indexed yet. Each run indexes more; `wayfinder index` does them all.")
     if work.target.source.marked and work.holes:
         found.append("It starts with a byte-order mark, which `lean` refuses. Save it as UTF-8 without one.")
-    if work.loaded and (known := work.loaded.elaboration.errors) and work.holes:
-        found.append(f"It already has {len(known)} error{'s' * (len(known) > 1)}; on {_briefly(known[0])}")
+    if work.loaded and (known := work.loaded.elaboration.errors) and work.holes and not isinstance(work, RepairWork):
+        found.append(f"It already has {len(known)} error{'s' * (len(known) > 1)}; on {_briefly(known[0])}\n{REPAIR}")
     return [Problem(work.target.name, note) for note in found]
 
 
 def _why_open(work: FileWork, hole: Hole, known: HoleStatus) -> str:
+    if isinstance(hole, Broken) and hole.unfit:
+        place = "its statement" if hole.unfit == "statement" else "a definition or a command"
+        hint = f"; `{hole.suggestion}` may be what `{hole.text}` is now called" if hole.suggestion else ""
+        return f"the error is in {place}, which repair never changes{hint}"
     if error := work.obstacle(hole):
         return OBSTACLE.format(_briefly(error))
     if hole in work.failed:

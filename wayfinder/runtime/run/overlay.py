@@ -13,50 +13,32 @@ from typing import Any
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.backend import Hole
-from wayfinder.runtime.project.files import find_module, lean_file
+from wayfinder.runtime.project.files import lean_file
 from wayfinder.runtime.project.toolchain import LeanFile
+from wayfinder.runtime.run.graph import ImportGraph, is_own
 from wayfinder.runtime.run.session import Session
 from wayfinder.runtime.run.work import FileWork
 from wayfinder.runtime.syntax.edits import EditedText
-from wayfinder.runtime.syntax.scan import imports_of
 from wayfinder.runtime.syntax.source import Source
 
 Edits = Mapping[Path, Mapping[Hole, str]]  # by the real path of their file
 
 
-class Overlay:
+class Overlay(ImportGraph):
     def __init__(self, works: Sequence[FileWork], session: Callable[[], Session], scratch: Path) -> None:
         """`works` are opened files of Lake projects."""
         self.works = {work.task.file.path.resolve(): work for work in works if work.task}
         self.session, self._scratch = session, scratch
         files = [work.task.file for work in works if work.task]
-        # The folders that hold the sources of these projects, without their dependencies'.
-        self.folders = [
-            *dict.fromkeys(folder for file in files for folder in file.source_path if _is_own(folder, file.root, files))
-        ]
+        paths = [file.path for file in files]
+        folders = (folder for file in files for folder in file.source_path if is_own(folder, file.root, paths))
+        super().__init__([*dict.fromkeys(folders)])
         self._settings = works[0].target.settings
-        self._imports: dict[Path, dict[str, Path]] = {}
-        self._closures: dict[Path, dict[str, Path]] = {}
         self._compiled: dict[tuple[Path, str], Path] = {}
 
     def edits(self) -> dict[Path, Mapping[Hole, str]]:
         """Those that would be written now."""
         return {path: edits for path, work in self.works.items() if (edits := work.verdict.writable.edits)}
-
-    def imports(self, path: Path) -> dict[str, Path]:
-        """The modules of these folders that a file imports directly."""
-        if path not in self._imports:
-            found = {module: find_module(module, self._near(path)) for module in imports_of(path)}
-            self._imports[path] = {module: source for module, source in found.items() if source}
-        return self._imports[path]
-
-    def closure(self, path: Path) -> dict[str, Path]:
-        """Those that it imports directly or not, each after its own imports."""
-        if path not in self._closures:
-            found = self._closures[path] = {}  # Imports may run in a circle on disk.
-            for module, source in self.imports(path).items():
-                found |= {**self.closure(source), module: source}
-        return self._closures[path]
 
     def edits_below(self, path: Path, edits: Edits) -> dict[Path, Mapping[Hole, str]]:
         """The edits in what a file imports."""
@@ -81,10 +63,6 @@ class Overlay:
             self._compiled[key] = self.session().call(compile_module, self.overlaid(file, edits), text, self._scratch)
         return self._compiled[key]
 
-    def _near(self, path: Path) -> list[Path]:
-        """Two projects of one run may have modules of the same name, so the file's own folder comes first."""
-        return sorted(self.folders, key=lambda folder: -len(folder.parts) * path.is_relative_to(folder))
-
 
 def compile_module(file: LeanFile, text: str, scratch: Path) -> Path:
     """Compiles `text` as the file's module into a new folder, and returns that."""
@@ -102,11 +80,6 @@ def compile_module(file: LeanFile, text: str, scratch: Path) -> Path:
         error = next((line for line in lines if ": error" in line), lines[-1])
         raise WayfinderError(error.removeprefix(f"{file.root}/"))
     return folder
-
-
-def _is_own(folder: Path, root: Path, files: Sequence[LeanFile]) -> bool:
-    inside = folder.is_relative_to(root) and ".lake" not in folder.relative_to(root).parts
-    return inside or any(file.path.is_relative_to(folder) for file in files)
 
 
 def _redirected(artifacts: Any, folder: Path) -> Any:

@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -27,6 +27,11 @@ class LoadedFile:
     elaboration: Elaboration
     seconds: float  # that loading it took
     imports: str | None  # `imports_digest` at that time
+
+    @classmethod
+    def nothing(cls) -> "LoadedFile":
+        """For a file that is known to need no work."""
+        return cls(Elaboration((), (), (), {}), 0.0, None)
 
     @cached_property
     def holes(self) -> frozenset[Hole]:
@@ -64,6 +69,7 @@ class ResultCache:
         # The code is in the key, so an entry is only ever read by the version that wrote it.
         inputs = (setup, str(file.path), self._included)
         self._key = digest(_code_digest(), _model_digest(settings.model), search, machine, inputs)
+        self._mends_key, self._no_cache = digest(self._key, text, settings.deprecated), settings.no_cache
         self._entry = None if settings.no_cache or self._included is None else recall("results", self._key)
 
     def loaded(self) -> LoadedFile | None:
@@ -100,6 +106,16 @@ class ResultCache:
             "statuses": {key: vars(statuses[hole]) for hole, key in self._keys(loaded) if hole in statuses},
         }
         remember("results", self._key, entry)
+
+    def mended(self, proofs: Iterable[Hole]) -> dict[Hole, str]:
+        """What mended these broken proofs in this very text. It is verified in every run."""
+        stored = None if self._no_cache else recall("results", self._mends_key)
+        return {proof: stored[key] for proof in proofs if stored and (key := digest(proof.start, proof.text)) in stored}
+
+    def save_mended(self, proofs: Mapping[Hole, str]) -> None:
+        known = {} if self._no_cache else recall("results", self._mends_key) or {}
+        new = {digest(proof.start, proof.text): text for proof, text in proofs.items() if text != proof.text}
+        remember("results", self._mends_key, known | new)
 
     @cached_property
     def _neighbours(self) -> str:

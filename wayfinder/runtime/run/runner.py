@@ -12,13 +12,16 @@ from wayfinder.errors import WayfinderError
 from wayfinder.folders import cache_folder
 from wayfinder.model.manifest import check_bundle
 from wayfinder.records import Change, Problem, Report, Result
+from wayfinder.runtime.repair.memory import Mend
 from wayfinder.runtime.run import outcome
 from wayfinder.runtime.run.document import Document
 from wayfinder.runtime.run.executors import ExecutorClosed
 from wayfinder.runtime.run.importers import find_objection
 from wayfinder.runtime.run.imports import Gain, verify_against_edited_imports
+from wayfinder.runtime.run.mending import RepairWork
 from wayfinder.runtime.run.overlay import Overlay
 from wayfinder.runtime.run.pool import open_executors
+from wayfinder.runtime.run.rebuild import Rebuild
 from wayfinder.runtime.run.scheduler import Budget, Progress, run_rounds
 from wayfinder.runtime.run.session import Session
 from wayfinder.runtime.run.targets import Target
@@ -66,15 +69,28 @@ class Runner:
         review: Review | None = None,
         progress: Progress = lambda done, total: None,
         started: float | None = None,
+        repair: bool = False,
     ) -> Report:
-        """`problems` join the report. `started` is when the run began by `time.monotonic`, if that was earlier."""
+        """`problems` join the report. `started` is when the run began by `time.monotonic`, if that was earlier.
+
+        With `repair` the holes are the proofs that Lean rejects.
+        """
         self._budget = budget = Budget(self._settings.budget, started or time.monotonic())
-        works = [FileWork(target, conditional=review is not None) for target in targets]
-        ours = [work for work in works if not work.target.excluded and work.target.scan.may_have_holes]
-        _check_models(ours)
-        with self._until(budget):
-            run_rounds(ours, self.sessions if ours else [], budget, progress)
+        works: Sequence[FileWork]
         gains: dict[FileWork, Gain] = {}
+        needs: dict[FileWork, Gain] = {}
+        if repair:
+            mends: list[Mend] = []
+            works = [RepairWork(target, review is not None, mends) for target in targets if not target.excluded]
+            needs, review = self._repair(works, budget, progress, review), None
+            # The importers of a file that did not compile have nothing to lose.
+            ours: list[FileWork] = [work for work in works if not (work.is_broken or work.file)]
+        else:
+            works = [FileWork(target, conditional=review is not None) for target in targets]
+            ours = [work for work in works if not work.target.excluded and work.target.scan.may_have_holes]
+            _check_models(ours)
+            with self._until(budget):
+                run_rounds(ours, self.sessions if ours else [], budget, progress)
         with ExitStack() as stack:
             # A text that is not on disk cannot break a build, and no other file can use its proofs.
             in_lake = [
@@ -108,13 +124,14 @@ class Runner:
             for work in works:
                 work.cancelled = True
         files = [work for work in works if not work.target.goal_folder]
-        written = _write(files, gains) if write and not budget.cancelled else set()
+        written = _write(files, gains | needs) if write and not budget.cancelled else set()
         return Report(
             holes=tuple(result for work in works for result in outcome.results(work)),
             changes=tuple(_change(work, work in written) for work in files if work.verdict.writable.edits),
             errors=(*problems, *(problem for work in works for problem in outcome.errors(work))),
             notes=tuple(note for work in works for note in outcome.notes(work)),
             seconds=time.monotonic() - budget.started,
+            repair=repair,
         )
 
     def cancel(self) -> None:
@@ -128,6 +145,30 @@ class Runner:
         work.open(self.sessions[0])
         assert work.task
         return self.sessions[0].run(work.task, Document.rank_premises, limit)
+
+    def _repair(
+        self, works: Sequence[RepairWork], budget: Budget, progress: Progress, review: Review | None
+    ) -> dict[FileWork, Gain]:
+        """Gives the files whose proofs were checked against other mended files, in the order of their imports."""
+        _check_models(works)
+        needs: dict[FileWork, Gain] = {}
+        with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
+            rebuild = Rebuild(works, lambda: self.sessions[0], Path(scratch))
+            waves = rebuild.waves()
+            while budget.left() > 0:
+                wave: list[RepairWork] = []
+                with self._until(budget):
+                    if wave := next(waves, []):
+                        run_rounds(wave, self.sessions, budget, progress)
+                if not wave:
+                    break
+                for work in wave:
+                    if review:
+                        with self._until(Budget(None)):
+                            self._review(work, review)
+                    if needed := rebuild.needed(work):
+                        needs[work] = Gain(frozenset(needed), no_verdict(work.target.source.text))
+        return needs
 
     def _settle(
         self, overlay: Overlay, gains: dict[FileWork, Gain], search: Callable[[list[FileWork]], None]

@@ -49,7 +49,7 @@ def run_rounds(works: Sequence[FileWork], sessions: Sequence[Session], budget: B
     seconds = 0.0
     while seconds < longest and budget.left() > 0:
         works = [work for work in works if not work.error and (not work.loaded or work.wanting(longest))]
-        holes = sum(len(work.wanting(longest) if work.loaded else work.target.scan.words) for work in works)
+        holes = sum(len(work.wanting(longest)) if work.loaded else work.expected for work in works)
         share = budget.left() * len(sessions) / max(holes, 1) / 2  # half, since loading and verifying take time too
         if share >= longest:
             seconds = longest
@@ -98,7 +98,7 @@ class Round:
 
     def __init__(self, works: Sequence[FileWork], seconds: float, budget: Budget, progress: Progress) -> None:
         self._seconds, self._budget, self._progress = seconds, budget, progress
-        queues = [Queue(work, len(work.wanting(seconds) if work.loaded else work.target.scan.words)) for work in works]
+        queues = [Queue(work, len(work.wanting(seconds)) if work.loaded else work.expected) for work in works]
         self._untaken = sorted(queues, key=lambda queue: -queue.expected)
         self._taken: list[Queue] = []
         self._done, self._total = 0, sum(queue.expected for queue in queues)

@@ -15,6 +15,7 @@ from wayfinder.folders import cache_folder
 from wayfinder.records import Problem
 from wayfinder.runtime.project.files import lake_root, located
 from wayfinder.runtime.project.git import repository_root
+from wayfinder.runtime.project.lakefile import LAKEFILES
 from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.run.changed import Revision, open_revision
 from wayfinder.runtime.syntax.scan import Scan
@@ -59,8 +60,10 @@ def home_folder(arguments: Sequence[str | Path]) -> Path:
     return path if os.path.isdir(path) else path.parent  # noqa: PTH112 (`is_dir` raises on a name that is too long)
 
 
-def find_targets(arguments: Sequence[str | Path], options: Mapping[str, Any]) -> tuple[list[Target], list[Problem]]:
-    """Files that plainly have no holes are left out. So are those that cannot be read, which are problems."""
+def find_targets(
+    arguments: Sequence[str | Path], options: Mapping[str, Any], repair: bool = False
+) -> tuple[list[Target], list[Problem]]:
+    """Files that cannot be read are problems. Those that plainly have no holes are left out, except for a `repair`."""
     problems: list[Problem] = []
     files: dict[Path, tuple[list[Path], list[Place | None]]] = {}  # by real path: the names that it has, and the places
     for argument in arguments or [os.path.relpath(lake_root(Path.cwd()) or Path.cwd())]:
@@ -87,7 +90,7 @@ def find_targets(arguments: Sequence[str | Path], options: Mapping[str, Any]) ->
             revision = revision_of(repository, settings.changed, settings.offline)
         try:
             chosen = frozenset() if None in places else frozenset(filter(None, places))
-            if target := _target(path, settings, chosen, revision):
+            if target := _target(path, settings, chosen, revision, repair):
                 targets.append(replace(target, excluded=target.excluded or excluded, saved=True))
         except WayfinderError as error:
             if not excluded:
@@ -132,14 +135,18 @@ def _signature(goal: str) -> str:
     return f"{' '.join(binders)} : (\n{target}\n)"
 
 
-def _target(path: Path, settings: Settings, places: frozenset[Place], revision: Revision | None) -> Target | None:
+def _target(
+    path: Path, settings: Settings, places: frozenset[Place], revision: Revision | None, repair: bool
+) -> Target | None:
     if revision and not revision.differs(path):
         return None
     source = Source.read(path.absolute())
-    if not places and b"sorry" not in source.data and b"admit" not in source.data:
+    if repair and path.name in LAKEFILES:
+        return None
+    if not (places or repair) and b"sorry" not in source.data and b"admit" not in source.data:
         return None
     target = text_target(path.as_posix(), source, settings, places)
-    if not target.scan.may_have_holes and not places:
+    if not target.scan.may_have_holes and not (places or repair):
         return None
     return replace(target, earlier=revision.text(path)) if revision else target
 

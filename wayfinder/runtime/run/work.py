@@ -13,9 +13,9 @@ from wayfinder.runtime.run.executors import JobLost
 from wayfinder.runtime.run.results import HoleStatus, LoadedFile, ResultCache
 from wayfinder.runtime.run.session import Session, Task
 from wayfinder.runtime.run.targets import Target
-from wayfinder.runtime.search.finding import Refusals
+from wayfinder.runtime.search.finding import Finding, Refusals
 from wayfinder.runtime.syntax.spans import Lines, Position
-from wayfinder.runtime.verify.verifier import no_verdict
+from wayfinder.runtime.verify.verifier import Verdict, no_verdict
 
 REFUSALS = 4  # proofs of one hole that the final check may refuse before the hole is given up
 SHORTEST_SEARCH = 0.05
@@ -54,6 +54,11 @@ class FileWork:
         self._cache: ResultCache | None = None
         self._difference = Difference(target.source.text, target.earlier) if target.earlier else None
 
+    @property
+    def expected(self) -> int:
+        """About how many holes it has, before it is opened."""
+        return len(self.target.scan.words)
+
     def open(self, session: Session) -> None:
         """Finds the holes: from the cache if it has this very file, and else by loading it."""
         target, text = self.target, self.target.source.text
@@ -65,7 +70,7 @@ class FileWork:
         loaded = cache.loaded() or session.run(self.task, Document.load)
         if target.goal_folder:
             _require_statement(loaded.elaboration, text)
-        _require_lean(loaded.elaboration)
+        require_lean(loaded.elaboration)
         self.statuses = cache.statuses(loaded)
         self.holes = [hole for hole in loaded.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
         self.loaded, self._cache = loaded, cache
@@ -112,9 +117,8 @@ class FileWork:
         if refusals.proofs and left < SHORTEST_SEARCH:
             self.statuses[hole] = replace(self.statuses[hole], allowed=seconds)
             return
-        proved = None if self.target.apart else [each.start for each, rest in self.verdict.rests_on.items() if not rest]
         try:
-            finding = session.run(self.task, Document.search, hole, left, refusals, proved)
+            finding = self._search(session, hole, left, refusals)
         except WayfinderError as error:
             self.failed[hole] = error.cause
             if not isinstance(error, JobLost):
@@ -143,8 +147,7 @@ class FileWork:
         assert self.task and self.loaded
         if (candidates := self.candidates()) == self.verdict.edits:
             return []
-        job = Document.verify_apart if self.target.apart else Document.verify
-        self.verdict = session.run(self.task, job, self.loaded.elaboration, candidates, self.conditional)
+        self.verdict = self._verify(session, candidates)
         for hole, why in self.verdict.refused.items():
             self.refuse(hole, f"fails in the file: {why}")
         return list(self.verdict.refused)
@@ -167,8 +170,18 @@ class FileWork:
             lasting = {hole: known for hole, known in self.statuses.copy().items() if hole not in self._passing}
             self._cache.save(self.loaded, lasting, reload=bool(self.error))
 
+    def _search(self, session: Session, hole: Hole, seconds: float, refusals: Refusals) -> Finding:
+        assert self.task
+        proved = None if self.target.apart else [each.start for each, rest in self.verdict.rests_on.items() if not rest]
+        return session.run(self.task, Document.search, hole, seconds, refusals, proved)
 
-def _require_lean(elaboration: Elaboration) -> None:
+    def _verify(self, session: Session, candidates: dict[Hole, str]) -> Verdict[Hole]:
+        assert self.task and self.loaded
+        job = Document.verify_apart if self.target.apart else Document.verify
+        return session.run(self.task, job, self.loaded.elaboration, candidates, self.conditional)
+
+
+def require_lean(elaboration: Elaboration) -> None:
     if elaboration.errors and not (elaboration.holes or elaboration.declarations):
         first = elaboration.errors[0]
         raise WayfinderError(

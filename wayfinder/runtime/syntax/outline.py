@@ -35,6 +35,8 @@ COMMAND = re.compile(
 KEYWORD_AT_MARGIN = re.compile(
     rf"{MODIFIER}|(?:{'|'.join(NEVER_NESTED + OTHERS)}|deriving|termination_by|decreasing_by|where|by){WORD_END}"
 )
+# Tried in the file itself where Lean picks the measure, since it picks another one for each proof.
+TERMINATION_PROOFS = ("omega", "decreasing_tactic", "grind", "simp_all <;> omega")
 
 
 @dataclass(frozen=True)

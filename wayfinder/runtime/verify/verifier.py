@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Generic, NamedTuple
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Backend, Elaboration, Reliance, same_meaning
+from wayfinder.runtime.lean.backend import Backend, Elaboration, Reliance, gist, same_meaning
 from wayfinder.runtime.syntax.edits import AnySpan, EditedText
 from wayfinder.runtime.syntax.forbidden import forbidden
 from wayfinder.runtime.syntax.outline import Outline
@@ -80,6 +80,10 @@ class Verifier:
             else:
                 return Verdict(Verified(self.text, writable, check.generated), edits, everything.rests_on, refused)
 
+    def baseline(self, edits: Mapping[Span, str]) -> Elaboration:
+        """The errors that the text may still have with these edits, and the declarations that it must keep."""
+        return self.original
+
     def _objection(self, span: Span, new: str) -> str | None:
         if re.search(r"\n\S", new) and not re.search(r"\n\S", span.text):
             return "it holds a line at the margin, which could start a command"
@@ -103,13 +107,13 @@ class Verifier:
     def _check(self, edits: Mapping[AnySpan, str]) -> _Check[AnySpan]:
         edited = EditedText(self.text, edits)
         try:
-            after = self.backend.check(edited)
+            baseline, after = self.baseline(dict(edits.items())), self.backend.check(edited)
         except WayfinderError as error:
             return _Check(error.cause)
 
-        errors = self._new_errors(edited, after)
+        errors = self._new_errors(edited, baseline, after)
         # A changed declaration breaks sound proofs below it too, so errors then point at no one.
-        for name, fingerprint in self.original.declarations.items():
+        for name, fingerprint in baseline.declarations.items():
             if (self.whole or name in after.declarations) and not same_meaning(
                 fingerprint, after.declarations.get(name)
             ):
@@ -117,7 +121,7 @@ class Verifier:
         if errors:
             position, _, message = errors[0]
             inside = {span: text for _, span, text in errors if span}
-            around = [span for span in edits if self._command_at(span.start) == self._command_at(position)]
+            around = [span for span in edits if self.command_at(span.start) == self.command_at(position)]
             return _Check(message, inside or ({around[0]: message} if len(around) == 1 else {}))
         starts = {span: replaced.start for span, replaced in edited.replaced.items()}
         if unreached := [span for span, start in starts.items() if start not in after.reliance]:
@@ -126,16 +130,16 @@ class Verifier:
         return _Check(rests_on=rests_on, generated=after.generated)
 
     def _new_errors(
-        self, edited: EditedText[AnySpan], after: Elaboration
+        self, edited: EditedText[AnySpan], baseline: Elaboration, after: Elaboration
     ) -> list[tuple[Position, AnySpan | None, str]]:
-        known = Counter((error.start, _gist(error.text)) for error in self.original.errors)
+        known = Counter((error.start, gist(error.text)) for error in baseline.errors)
         new = []
         for error in after.errors:
             position, span = edited.locate(error.start)
-            if span or not known[position, _gist(error.text)]:
+            if span or not known[position, gist(error.text)]:
                 new.append((position, span, error.text.partition("\n")[0] or "Lean reports an error"))
             else:
-                known[position, _gist(error.text)] -= 1
+                known[position, gist(error.text)] -= 1
         return new
 
     def _supports(self, span: Span, reliance: Reliance, edited: EditedText) -> tuple[Support, ...]:
@@ -155,11 +159,6 @@ class Verifier:
     def _outline(self) -> tuple[Outline, Lines]:
         return Outline(self.text), Lines(self.text)
 
-    def _command_at(self, position: Position) -> object:
+    def command_at(self, position: Position) -> object:
         outline, lines = self._outline
         return outline.command_at(lines.offset(position))
-
-
-def _gist(message: str) -> str:
-    """An edit renumbers metavariables and lines, and changes the goals that a message goes on to list."""
-    return re.sub(r"\d+", "", message.partition("\n")[0])

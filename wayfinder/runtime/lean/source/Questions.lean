@@ -1,8 +1,9 @@
 import Declarations
 import Fits
+import Renames
 
 /-!
-What premise selection asks of Lean at a goal. Names travel as a user would spell them in full.
+What premise selection and repair ask of Lean at a goal. Names travel as a user would spell them in full.
 
 | Question | Arguments | Answer |
 |---|---|---|
@@ -12,6 +13,8 @@ What premise selection asks of Lean at a goal. Names travel as a user would spel
 | `fit` | `names`, `unify` | each one's shortest spelling and how it unifies; null if it cannot be used here |
 | `known` | `names`, as written | those that resolve |
 | `statements` | `names` | their printed statements |
+| `successors` | `names` | for each that is deprecated, the name to use; else null |
+| `namesakes` | `names`, the words of one name | names with much the same words |
 -/
 
 open Lean Meta
@@ -76,6 +79,8 @@ def answer (goal : MVarId) (question : String) (arguments : Json) : MetaM Json :
   | "describe" => each describe
   | "known" => return toJson (← names.filterM resolves)
   | "statements" => each statement
+  | "successors" => each fun name => return (Renames.successor (← getEnv) name).map (toJson <| Features.spelled ·)
+  | "namesakes" => return toJson ((Renames.namesakes (← getEnv) names 2000).map Features.spelled)
   | "fit" =>
     if arguments.getObjValD "unify" == false then each (fit none) else
     forallTelescope (← instantiateMVars (← goal.getType)).cleanupAnnotations fun _ target => do

@@ -1,0 +1,1 @@
+"""Finds the proofs that Lean rejects, and the smallest changes that mend them."""

@@ -1,0 +1,217 @@
+"""The changes to try where a script stops, level by level: each level changes more than the one before."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from wayfinder.runtime.lean.backend import Backend
+from wayfinder.runtime.repair.memory import Mend, recall
+from wayfinder.runtime.repair.names import deprecated_name, namesakes, spellings, successor
+from wayfinder.runtime.repair.replay import Stop
+from wayfinder.runtime.repair.rewrites import Step
+from wayfinder.runtime.repair.script import Script
+from wayfinder.runtime.repair.survey import Broken
+from wayfinder.runtime.syntax import blocks
+from wayfinder.runtime.syntax.lexer import NAME
+
+if TYPE_CHECKING:
+    from wayfinder.runtime.premises.selector import Premise, Premises
+
+QUICK_CLOSERS = ("rfl", "assumption", "simp", "omega", "simp_all", "trivial", "decide", "infer_instance")
+SLOW_CLOSERS = ("grind", "aesop", "norm_num", "ring", "linarith")
+PREPARATIONS = ("dsimp only", "simp", "symm", "intro _", "norm_cast", "simp_all", "ext")
+RENAMES = 10  # names tried for one that is unknown
+LEMMAS = 8  # premises tried in a list
+_QUOTED = re.compile(r"[`']([^`\s]+?)[`'](?![\w'])")
+
+
+class Level(IntEnum):
+    WORD = 0  # a name, an argument, or a variant of the tactic
+    TACTIC = 1  # other lemmas, another tactic, or the tactic before
+    BRANCH = 2  # one tactic for the rest of the branch
+    SEARCH = 3  # a search for the rest of the branch
+
+
+class Change(NamedTuple):
+    script: Script
+    first: int  # the first step that differs
+    slow: bool = False  # its tactic does a search of its own
+
+
+class Changes:
+    def __init__(
+        self, stop: Stop, backend: Backend, premises: "Callable[[], Premises]", mends: Sequence[Mend], proof: Broken
+    ) -> None:
+        self._stop, self._backend, self._premises, self._mends = stop, backend, premises, mends
+        self._script, self._index, self._proof = stop.script, stop.index, proof
+        self._state = stop.state or stop.cursors[-1].anchor
+        text = "" if stop.left_over else stop.script.step(stop.index)
+        self._step = Step("" if text.startswith("·") else text, stop.at)  # What is in a bullet has had its own turn.
+
+    def of(self, level: Level) -> Iterator[Change]:
+        if self._stop.left_over:
+            return (self._finishing, self._earlier, self._closers)[level]()
+        return (self._words, self._tactics, self._closers)[level]()
+
+    @cached_property
+    def cited(self) -> list[str]:
+        """The lemmas and definitions that the author cites from the failing step on, or else anywhere."""
+        first = self._script.steps[min(self._index, len(self._script.steps) - 1)][0]
+        for text in (self._script.command[first : self._script.block.end], self._proof.text):
+            if self._state and (names := [name[0] for name in Step(f" {text}").names if not self._is_local(name[0])]):
+                known = self._premises().known(self._state, names)
+                own = (self._state.hole.declaration or "").rpartition(".")[2]
+                if found := [name for name in dict.fromkeys(names) if name in known and name not in (own, "rfl")]:
+                    return found[:12]
+        return []
+
+    def hints(self) -> list[str]:
+        """Tactics for a search to try at each goal: closers with the author's lemmas, and the author's last steps."""
+        later = [self._script.step(index) for index in range(self._index, len(self._script.steps))]
+        listed = ", ".join(self.cited)
+        closers = [f"{tactic} [{listed}]" for tactic in ("simp_all", "grind") if listed]
+        return [*closers, *(step for step in later[-4:] if "\n" not in step and not blocks.BRANCH.match(step))]
+
+    def _instead(self, texts: Iterator[str], index: int | None = None, slow: bool = False) -> Iterator[Change]:
+        index = self._index if index is None else index
+        return (Change(self._script.replaced(index, index + 1, text), index, slow) for text in texts)
+
+    def _words(self) -> Iterator[Change]:
+        step = self._step
+        remembered = recall(self._mends, self._stop.error or "", step.text)
+        yield from self._instead(text for text in remembered if text or len(self._script.steps) > 1)
+        yield from self._instead(self._successors())
+        yield from self._instead(self._renames(self._unknown, RENAMES))
+        if not self._unknown:
+            yield from self._instead(step.variants())
+        if len(self._script.steps) > 1:
+            yield from self._instead(iter([""]))
+        yield from self._instead(step.with_shorter_lists())
+        if not self._unknown:
+            yield from self._instead(step.with_other_arguments())
+            yield from self._instead(step.with_other_binders())
+
+    def _tactics(self) -> Iterator[Change]:
+        step = self._step
+        yield from self._instead(step.with_optional_parts())
+        if not self._unknown:
+            yield from self._instead(step.with_looser_terms(("rfl", "simp", "omega", "simp_all", "grind")))
+        if self._index + 1 == len(self._script.steps):
+            yield from self._closing(QUICK_CLOSERS)
+        yield from self._instead(step.with_lemmas(self._lemmas()))
+        suspects = self._unknown or [name[0] for name in step.names[:1] if not self._is_local(name[0])]
+        for name in suspects[:1]:
+            yield from self._instead(step.renamed(name, each.name) for each in self._ranked[:LEMMAS] if each.fits)
+        if not self._unknown:
+            yield from self._instead(self._renames(suspects, RENAMES // 2))
+        unfolding = [f"unfold {name}" for name in self._state.goals[0].definitions[:2]] if self._state else []
+        for tactic in (*PREPARATIONS, *unfolding):
+            yield Change(self._script.inserted(self._index, tactic), self._index)
+        yield from self._earlier()
+
+    def _finishing(self) -> Iterator[Change]:
+        yield from self._closing(QUICK_CLOSERS)
+
+    def _earlier(self) -> Iterator[Change]:
+        """The step before may now do more or less than it did."""
+        if not self._index or blocks.BRANCH.match(text := self._script.step(index := self._index - 1)):
+            return
+        step = Step(text)
+        yield from self._instead(step.variants(), index)
+        yield from self._instead(step.with_lemmas(self._lemmas()), index)
+        if not self._stop.left_over:
+            yield from self._instead(iter([""]), index)
+        yield from self._instead(step.with_shorter_lists(), index)
+
+    def _closers(self) -> Iterator[Change]:
+        yield from self._closing(QUICK_CLOSERS)
+        yield from self._closing(SLOW_CLOSERS[:1], slow=True)
+        if listed := ", ".join(self.cited):
+            yield from self._closing([f"{tactic} [{listed}]" for tactic in ("simp", "simp_all", "grind")], slow=True)
+        if (term := self._step.term) and "?_" not in term and "\n" not in term and not self._unknown:
+            yield from self._closing([f"have := {term}; {tactic}" for tactic in ("grind", "simp_all")], slow=True)
+        yield from self._closing(SLOW_CLOSERS[1:], slow=True)
+
+    def _closing(self, tactics: Sequence[str], slow: bool = False) -> Iterator[Change]:
+        several = len(self._stop.cursors[-1].states or ()) > 1
+        for tactic in tactics:
+            if several and self._stop.left_over:
+                yield Change(self._script.inserted(self._index, f"all_goals {tactic}"), self._index, slow)
+            yield Change(closed_with(self._stop, tactic), self._index, slow)
+
+    @cached_property
+    def _unknown(self) -> list[str]:
+        """The names in the step that the error speaks of, and that mean nothing at its goal."""
+        if not self._state:
+            return []
+        quoted = {name.rpartition(".")[2] for name in _QUOTED.findall((self._stop.error or "").partition("\n")[0])}
+        names = [name[0] for name in self._step.names if quoted & {*name[0].split(".")}]
+        known = self._premises().known(self._state, names) if names else ()
+        return [name for name in dict.fromkeys(names) if name not in known][:2]
+
+    def _successors(self) -> Iterator[str]:
+        """A deprecated name may be kept with another statement than the one that takes its place."""
+        for warning in self._proof.deprecations:
+            old = deprecated_name(warning.text) or ""
+            used = [name[0] for name in self._step.names if old.rpartition(".")[2] in name[0].split(".")]
+            if used and (new := successor(self._backend, self._state, warning.text)):
+                yield from (self._step.renamed(used[0], other) for other in spellings(used[0], old, new)[:3])
+
+    def _renames(self, names: Sequence[str], limit: int) -> Iterator[str]:
+        error = self._stop.error or ""
+        quoted = [name for name in _QUOTED.findall(error) if NAME.fullmatch(name)]
+        for name in names if self._state else ():
+            assert self._state
+            parts = name.split(".")
+            full = next((each for each in quoted if each.rpartition(".")[2] in parts), name)
+            at = parts.index(full.rpartition(".")[2])
+            fields = "".join(f".{part}" for part in parts[at + 1 :])
+            if name in self._unknown:  # Lean lists the cases that there are, and a hypothesis may have a new name.
+                cases = [goal.case for state in self._stop.cursors[-1].states or () for goal in state.goals]
+                for other in [*quoted[:6], *filter(None, cases)]:
+                    if other.rpartition(".")[2] not in parts:
+                        yield self._step.renamed(name, other + fields)
+            suited = [premise.full_name for premise in self._ranked]
+            for other in namesakes(self._backend, self._state, full, suited)[:limit]:
+                if at:
+                    yield self._step.renamed(name, ".".join([*parts[:at], other.rpartition(".")[2]]) + fields)
+                if not at or not self._is_local(name):
+                    yield self._step.renamed(name, other + fields)
+
+    def _lemmas(self) -> Iterator[str]:
+        """What a `simp` or a `grind` may now need to be told."""
+        if self._state:
+            goal = self._state.goals[0]
+            ranked = [each.name for each in self._ranked[:LEMMAS]]
+            yield from dict.fromkeys([*ranked[:3], *goal.definitions[:4], *ranked[3:], "*"])
+
+    @cached_property
+    def _ranked(self) -> "list[Premise]":
+        return self._premises().rank(self._state, 32) if self._state else []
+
+    def _is_local(self, name: str) -> bool:
+        locals_ = self._state.goals[0].locals if self._state else ()
+        return any(name.partition(".")[0] == local.name for local in locals_)
+
+
+def closed_with(stop: Stop, tactics: str) -> Script:
+    """The script with these tactics, laid out from column 0, for the goal that it stops at.
+
+    They stand for the steps that the author gave that goal. The bullets of the goals behind it stay.
+    """
+    script, index = stop.script, stop.index
+    waiting = len(stop.cursors[-1].states or [None]) - 1
+    is_bullet = not stop.left_over and blocks.BRANCH.match(script.step(index))
+    if is_bullet or (waiting and ("\n" in tactics or stop.left_over)):
+        tactics = "· " + tactics.replace("\n", "\n  ")
+    if stop.left_over:
+        return script.inserted(index, tactics)
+    end = len(script.steps)
+    if waiting:
+        bullets = [each for each in range(index + 1, end) if blocks.BRANCH.match(script.step(each))]
+        end = bullets[-waiting] if len(bullets) >= waiting and not is_bullet else index + 1
+    if "\n" in tactics and not script.starts_line(index):
+        return script.replaced(index, end, "(" + tactics.replace("\n", "\n" + " " * (script.column(index) + 1)) + ")")
+    return script.replaced(index, end, tactics.replace("\n", "\n" + " " * script.column(index)))

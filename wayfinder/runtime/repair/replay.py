@@ -1,0 +1,123 @@
+"""Runs the author's tactics from a block's goal, one at a time, up to the first that fails."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from wayfinder.runtime.lean.backend import Backend, Outcome, State
+from wayfinder.runtime.repair.script import Script
+from wayfinder.runtime.search.clock import Clock
+
+# These look past the first goal. Any other tactic can be run on that goal alone.
+_SEES_ALL_GOALS = re.compile(
+    r"\s*(?:case'?|rotate_left|rotate_right|swap|pick_goal|on_goal|repeat'?|iterate|any_goals|all_goals|try|first"
+    r"|exacts|done|map_tacs|classical|show)(?![\w'])"
+)
+_FOR_EACH = re.compile(r"\s*(all|any)_goals\s")
+LEFT_OVER = "unsolved goals"
+
+
+class Cursor(NamedTuple):
+    """The goals between two steps."""
+
+    states: tuple[State, ...] | None  # None if they are not known, as after a step that cites its own theorem
+    anchor: State | None  # the last state that was the only one
+    since: tuple[str, ...] = ()  # the steps after it
+
+    @classmethod
+    def at(cls, states: tuple[State, ...]) -> "Cursor":
+        return cls(states, states[0] if len(states) == 1 else None)
+
+
+@dataclass(frozen=True)
+class Stop:
+    """How far a script got."""
+
+    script: Script
+    cursors: tuple[Cursor, ...]  # before each step that was reached
+    error: str | None = None  # None if the script closed its goals
+    at: int | None = None  # the character of the failing step that Lean points at
+    seconds: float = 0.0  # that the failing step took
+
+    @property
+    def index(self) -> int:
+        """Of the step that failed; past the last one if goals are left over."""
+        return len(self.cursors) - 1
+
+    @property
+    def left_over(self) -> bool:
+        return self.index == len(self.script.steps)
+
+    @property
+    def state(self) -> State | None:
+        """The goal that the failing step met."""
+        return next(iter(self.cursors[-1].states or ()), None)
+
+    @property
+    def remaining(self) -> int:
+        """The characters of the script from the error on. A change before the error leaves this number as it is."""
+        if self.left_over:
+            return 0
+        return self.script.block.end - self.script.steps[self.index][0] - (self.at or 0)
+
+
+class Replay:
+    def __init__(self, backend: Backend, clock: Clock, lenient: bool) -> None:
+        """With `lenient`, a step may cite its own theorem or hold a `sorry`, as the author's proof does."""
+        self._backend, self._clock, self._lenient = backend, clock, lenient
+        self.timed_out = False  # whether any step has
+
+    def run(self, script: Script, cursors: tuple[Cursor, ...], first: float, later: float) -> Stop:
+        """Goes on from the last of `cursors`. The next step gets `first` seconds, and each after it `later`.
+
+        Steps that are left when no goal is are dropped.
+        """
+        seconds = first
+        for index in range(len(cursors) - 1, len(script.steps)):
+            if cursors[-1].states == ():
+                return Stop(script.replaced(index, len(script.steps), ""), cursors)
+            step = script.runnable(index)
+            last = index == len(script.steps) - 1
+            cursor, outcome = self._advance(cursors[-1], step, min(seconds, self._clock.left), last)
+            if not cursor:
+                at = outcome.error_at
+                at = None if at is None else max(0, at - len(step) + len(step.lstrip(" ")))
+                return Stop(script, cursors, outcome.error, at, outcome.seconds)
+            cursors, seconds = (*cursors, cursor), later
+        return Stop(script, cursors, None if cursors[-1].states == () else LEFT_OVER)
+
+    def _advance(self, cursor: Cursor, step: str, seconds: float, last: bool) -> tuple[Cursor | None, Outcome]:
+        if seconds <= 0:
+            return None, Outcome(0.0, error="it ran out of time", timed_out=True)
+        states, since = cursor.states, (*cursor.since, step)
+        if states and len(states) > 1 and (each := _FOR_EACH.match(step)) and not cursor.anchor:
+            return self._for_each(states, step, seconds, each[1] == "any")
+        if states and (len(states) == 1 or not cursor.anchor or not _SEES_ALL_GOALS.match(step)):
+            start, text, others = states[0], step, states[1:]
+        else:
+            assert cursor.anchor
+            start, text, others = cursor.anchor, "\n".join(f"(\n{each})" for each in since), ()
+        outcome = self._backend.run(start, text, seconds)
+        self.timed_out |= outcome.timed_out
+        if text != step and outcome.error_at is not None:
+            at = outcome.error_at - (len(text) - len(step) - 1)
+            outcome = replace(outcome, error_at=at if at >= 0 else None)
+        if outcome.improper and self._lenient:
+            closed = last and not others and self._backend.run(start, text, seconds, finishing=True).improper
+            if closed or cursor.anchor:
+                return Cursor(() if closed else None, cursor.anchor, since), outcome
+        if outcome.error:
+            return None, outcome
+        states = (*outcome.states, *others)
+        return Cursor.at(states) if len(states) == 1 else Cursor(states, cursor.anchor, since), outcome
+
+    def _for_each(
+        self, states: tuple[State, ...], step: str, seconds: float, may_fail: bool
+    ) -> tuple[Cursor | None, Outcome]:
+        left: list[State] = []
+        for state in states:
+            outcome = self._backend.run(state, step, min(seconds, max(self._clock.left, 0.01)))
+            if outcome.error and not may_fail:
+                return None, outcome
+            left += [state] if outcome.error else outcome.states
+        return Cursor.at(tuple(left)), outcome
