@@ -1,10 +1,13 @@
 name: Wayfinder
-description: Closes the sorry holes of a Lean 4 project. Put it after leanprover/lean-action.
+description: Closes the sorry holes of a Lean 4 project, or mends its broken proofs. Put it after leanprover/lean-action.
 branding:
   icon: compass
   color: blue
 
 inputs:
+  command:
+    description: "`prove` to close holes, or `repair` to mend the proofs that Lean rejects."
+    default: prove
   mode:
     description: "`report` the proofs, `suggest` them in a review, or `commit` them to the branch."
     default: report
@@ -96,6 +99,7 @@ runs:
         PYTHON: ${{ steps.install.outputs.python }}
         PYTHONUTF8: "1"
         WAYFINDER_CACHE: ${{ runner.temp }}/wayfinder-cache
+        INPUT_COMMAND: ${{ inputs.command }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_CHANGED: ${{ inputs.changed }}
         INPUT_PATHS: ${{ inputs.paths }}

@@ -15,7 +15,8 @@ from urllib.parse import urlparse
 import pytest
 import yaml
 
-from wayfinder.integrations.action.suggest import lines_in
+from wayfinder.integrations.action.suggest import lines_in, suggestions
+from wayfinder.records import Result
 
 REPOSITORY = Path(__file__).parents[2]
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text(encoding="utf-8"))
@@ -165,6 +166,37 @@ def test_a_commit_leaves_out_the_proof_that_breaks_the_build(run_action, project
     pushed = git(project.origin, "show", "topic:lean/P/Holes.lean")
     assert [line.split()[1] for line in pushed.splitlines() if "sorry" in line] == ["old", "pinned", "wrong"]
     assert git(project.origin, "diff", "--name-only", "topic^", "topic") == "lean/P/Holes.lean"
+
+
+BROKEN = """\
+theorem sum (a b : Nat) : a + b + 0 = b + a := by
+  rw [Nat.add_zero]
+  exact Nat.add_commute a b
+"""
+
+
+def test_a_repair_is_committed_though_the_project_does_not_build(run_action, project, git, write):
+    write("checkout/lean/P/Holes.lean", BROKEN)
+    write("checkout/lean/P.lean", "import P.Holes\ntheorem wrong : 1 = 2 := rfl\n")
+    git(project.checkout, "commit", "--all", "-m", "Break")
+    project.event["pull_request"]["head"]["sha"] = git(project.checkout, "rev-parse", "HEAD")
+    result = run_action(command="repair", mode="commit")
+    assert not result.failed, result.log
+    assert (result.outputs["committed"], result.outputs["open"]) == ("1", "1")
+    assert git(project.origin, "show", "topic:lean/P/Holes.lean") == BROKEN.replace("add_commute", "add_comm").strip()
+    assert git(project.origin, "log", "-1", "--format=%s", "topic") == "Mend 1 broken proof"
+
+
+def test_a_suggestion_has_only_the_lines_of_a_proof_that_change(git, write, tmp_path):
+    path = write("A.lean", BROKEN)
+    git(tmp_path, "init")
+    git(tmp_path, "add", ".")
+    git(tmp_path, "commit", "-m", "Start")
+    proof = BROKEN[47:-1].replace("add_commute", "add_comm")
+    (comment,) = suggestions([Result(str(path), 1, 47, 3, 27, "proved", proof=proof)])
+    assert (comment["line"], comment["body"]) == (3, "```suggestion\n  exact Nat.add_comm a b\n```")
+    (comment,) = suggestions([Result(str(path), 1, 47, 3, 27, "proved", proof="by\n  omega")])
+    assert (comment["start_line"], comment["line"], comment["body"]) == (2, 3, "```suggestion\n  omega\n```")
 
 
 def test_a_fork_s_pull_request_is_only_reported(run_action, project, github, git):

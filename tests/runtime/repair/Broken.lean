@@ -69,7 +69,7 @@ theorem halve_zero : halve 0 = 0 := by
 theorem became_false (n : Nat) : double n = n := by
   simp [double]
 
-theorem misstated (xs : List Nat) : List.reversee xs = xs.reverse := by
+theorem misstated (xs : List Nat) : List.reverse_list xs = xs.reverse := by
   rfl
 
-def misdefined (n : Nat) : Nat := Nat.succc n
+def misdefined (n : Nat) : Nat := Nat.successor n

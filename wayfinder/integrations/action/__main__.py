@@ -35,13 +35,24 @@ def prove(job: WorkflowJob) -> None:
         "patch": files["patch"],
         "summary": os.environ["GITHUB_STEP_SUMMARY"],
     }
+    repair = given("command") == "repair"
     arguments = [
+        *["--no-allow-conditional"] * repair,  # Its patch is what is committed.
         "--json",
         "--annotations",
         "--no-write",
         *(f"--{key}={value}" for key, value in options.items() if value),
     ]
-    command = [sys.executable, "-P", "-m", "wayfinder", "prove", *arguments, "--", *given_words("paths")]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "wayfinder",
+        "repair" if repair else "prove",
+        *arguments,
+        "--",
+        *given_words("paths"),
+    ]
     done = subprocess.run(command, stdout=subprocess.PIPE)
     if not done.stdout:
         _announce("warning", "Wayfinder could not run: the log has the reason.")
@@ -54,7 +65,8 @@ def prove(job: WorkflowJob) -> None:
 
     proved, kept = _proved(), []
     if job.mode == "commit":
-        if kept := commit.write_what_builds(proved):
+        kept = commit.write_mended(proved, files["patch"]) if repair else commit.write_what_builds(proved)
+        if kept:
             commit.commit(kept)
         if len(kept) < len(proved):
             why = "they break the build, or an earlier step changed their file"

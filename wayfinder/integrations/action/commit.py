@@ -2,7 +2,7 @@
 
 import base64
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from wayfinder.errors import WayfinderError
 from wayfinder.integrations.action.job import WorkflowJob, given, given_words
 from wayfinder.records import Result
 from wayfinder.runtime.project.files import lake_root, project_toolchain
-from wayfinder.runtime.project.git import git, has_changed
+from wayfinder.runtime.project.git import git, has_changed, repository_root
 from wayfinder.runtime.project.lake import open_workspace
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import find_targets
@@ -25,7 +25,6 @@ def write_what_builds(proved: Sequence[Result]) -> list[Result]:
     paths = {path for path in {Path(hole.file).resolve() for hole in proved} if not has_changed(path)}
     originals = {path: path.read_bytes() for path in paths}
     candidates = [hole for hole in proved if Path(hole.file).resolve() in paths]
-    projects = {root for path in paths if (root := lake_root(path.parent))}
 
     def write(holes: Sequence[Result]) -> list[Result]:
         """Each set is verified anew, so that a proof that needed one that was dropped goes too."""
@@ -42,8 +41,7 @@ def write_what_builds(proved: Sequence[Result]) -> list[Result]:
         return [hole for hole in report.holes if hole.status == "proved" and hole.file in written]
 
     def builds() -> bool:
-        workspaces = (open_workspace(root, project_toolchain(root, False), False) for root in sorted(projects))
-        return all(each.lake("build", *given_words("build-args")).returncode == 0 for each in workspaces)
+        return _builds(paths)
 
     def sift(kept: list[Result], group: list[Result]) -> list[Result]:
         """`kept` builds, and with the whole of `group` it does not."""
@@ -62,12 +60,37 @@ def write_what_builds(proved: Sequence[Result]) -> list[Result]:
     return written
 
 
+def write_mended(proved: Sequence[Result], patch: Path) -> list[Result]:
+    """Applies a repair's patch. The project need not build with it, unless it does without."""
+    paths = {Path(hole.file).resolve() for hole in proved}
+    # A proof may rest on those of another file, so one file that is not ours to commit holds back all.
+    if not paths or any(map(has_changed, paths)):
+        return []
+    top = repository_root(Path.cwd()) or Path.cwd()
+    built = _builds(paths)
+    git(top, "apply", "--whitespace=nowarn", patch)
+    if built and not _builds(paths):
+        git(top, "apply", "--whitespace=nowarn", "--reverse", patch)
+        return []
+    return list(proved)
+
+
+def _builds(paths: Iterable[Path]) -> bool:
+    projects = {root for path in paths if (root := lake_root(path.parent))}
+    workspaces = (open_workspace(root, project_toolchain(root, False), False) for root in sorted(projects))
+    return all(each.lake("build", *given_words("build-args")).returncode == 0 for each in workspaces)
+
+
 def commit(holes: Sequence[Result]) -> None:
     folder = Path.cwd()
     subject = f"Close {len(holes)} sorry hole{'s' * (len(holes) > 1)}"
+    how = "Wayfinder found the proofs, and the project builds with them."
+    if holes[0].error:
+        subject = f"Mend {len(holes)} broken proof{'s' * (len(holes) > 1)}"
+        how = "Wayfinder mended the proofs, and Lean checked them in their files."
     body = "\n".join(f"- {hole.declaration or 'an example'} in {hole.file}" for hole in holes)
     identity = {f"GIT_{role}_{field}": value for role in ("AUTHOR", "COMMITTER") for field, value in BOT.items()}
-    message = f"{subject}\n\nWayfinder found the proofs, and the project builds with them.\n\n{body}"
+    message = f"{subject}\n\n{how}\n\n{body}"
     files = sorted({Path(hole.file).resolve() for hole in holes})
     git(folder, "commit", "--no-verify", "--only", "--message", message, "--", *files, environment=identity)
 

@@ -12,6 +12,7 @@ from typing import Any
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.project.git import git
 
+COMMANDS = ("prove", "repair")
 MODES = ("report", "suggest", "commit")
 # Under any other event, such as `pull_request_target`, `workflow_run` or `issue_comment`, a stranger can start a job
 # that has secrets and a write token, and nothing in the event shows whose code the job has checked out.
@@ -56,6 +57,8 @@ def read_job() -> WorkflowJob:
     name, mode = os.environ["GITHUB_EVENT_NAME"], given("mode")
     if mode not in MODES:
         raise WayfinderError(f"`mode` must be one of {', '.join(MODES)}, not {mode!r}.")
+    if given("command") not in ("", *COMMANDS):
+        raise WayfinderError(f"`command` must be one of {', '.join(COMMANDS)}, not {given('command')!r}.")
     if name not in EVENTS:
         raise WayfinderError(
             f"Wayfinder does not run on `{name}`: elaborating a Lean file runs its code, and under this event a"
@@ -82,6 +85,8 @@ def base_revision(job: WorkflowJob) -> str | None:
     """The revision whose holes are old news; None if all holes are wanted."""
     if (changed := given("changed")) != "auto":
         return None if changed == "all" else changed
+    if given("command") == "repair":  # A change breaks proofs that it does not touch.
+        return None
     if job.pull_request:
         base = job.pull_request["base"]["sha"]
     elif job.name == "merge_group":

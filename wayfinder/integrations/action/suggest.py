@@ -17,6 +17,7 @@ from wayfinder.runtime.project.git import has_changed
 from wayfinder.runtime.reports.patch import repository_path
 from wayfinder.runtime.syntax.edits import spaces_dropped
 from wayfinder.runtime.syntax.source import Source
+from wayfinder.runtime.syntax.spans import Lines, Position
 
 PAGE = 100  # the most that GitHub lists at once
 MOST_COMMENTS = 30  # in one review, since more can meet GitHub's secondary rate limit; the next run posts more
@@ -30,7 +31,9 @@ def suggest(pull_request: dict[str, Any], proved: Sequence[Result], token: str) 
     comments = [
         comment
         for comment in suggestions(proved)
-        if comment["line"] in shown.get(comment["path"], ())
+        if shown.get(comment["path"], set()).issuperset(
+            range(comment.get("start_line", comment["line"]), comment["line"] + 1)
+        )
         and (comment["path"], comment["line"], comment["body"]) not in posted
     ][:MOST_COMMENTS]
     if comments:
@@ -41,7 +44,7 @@ def suggest(pull_request: dict[str, Any], proved: Sequence[Result], token: str) 
 
 
 def suggestions(proved: Sequence[Result]) -> Iterator[dict[str, Any]]:
-    """A suggestion replaces a whole line, so the holes of one line share one."""
+    """A suggestion replaces whole lines, so the holes of a line share one. It has only the lines that change."""
     files: dict[str, list[Result]] = defaultdict(list)
     for hole in proved:
         files[hole.file].append(hole)
@@ -49,14 +52,34 @@ def suggestions(proved: Sequence[Result]) -> Iterator[dict[str, Any]]:
         if has_changed(Path(file).resolve()):  # Its lines are not the pull request's.
             continue
         lines = Source.read(Path(file)).text.split("\n")
-        for number, group in itertools.groupby(sorted(holes, key=lambda hole: hole.line), lambda hole: hole.line):
-            line = lines[number - 1]
-            for hole in sorted(group, key=lambda hole: -hole.column):
-                start = hole.column - spaces_dropped(line[: hole.column], hole.proof or "")
-                line = f"{line[:start]}{hole.proof}{line[hole.end_column :]}"
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", line))])
-            body = f"{fence}suggestion\n{line}\n{fence}"
-            yield {"path": repository_path(file), "line": number, "side": "RIGHT", "body": body}
+        for group in _sharing_lines(holes):
+            first, last = group[0].line, group[-1].end_line
+            old = lines[first - 1 : last]
+            text = "\n".join(old)
+            places = Lines(text)
+            for hole in reversed(group):
+                start = places.offset(Position(hole.line - first + 1, hole.column))
+                end = places.offset(Position(hole.end_line - first + 1, hole.end_column))
+                text = f"{text[: start - spaces_dropped(text[:start], hole.proof or '')]}{hole.proof}{text[end:]}"
+            new = text.split("\n")
+            while len(old) > 1 and new and old[0] == new[0]:
+                old, new, first = old[1:], new[1:], first + 1
+            while len(old) > 1 and new and old[-1] == new[-1]:
+                old, new, last = old[:-1], new[:-1], last - 1
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+            body = "\n".join([f"{fence}suggestion", *new, fence])
+            several = {"start_line": first, "start_side": "RIGHT"} if first < last else {}
+            yield {"path": repository_path(file), "line": last, "side": "RIGHT", "body": body, **several}
+
+
+def _sharing_lines(holes: Sequence[Result]) -> list[list[Result]]:
+    groups: list[list[Result]] = []
+    for hole in sorted(holes, key=lambda hole: (hole.line, hole.column)):
+        if groups and groups[-1][-1].end_line == hole.line:
+            groups[-1].append(hole)
+        else:
+            groups.append([hole])
+    return groups
 
 
 def lines_in(patch: str) -> set[int]:

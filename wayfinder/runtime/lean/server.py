@@ -88,6 +88,10 @@ class Server:
         if (refusal := _refusal(state, tactic)) and quiet:
             return Outcome(0.0, error=refusal)
         outcome = self._attempt(self._enter(state.hole), state, tactic, seconds, finishing)
+        if outcome.error and outcome.error_at is None and not (quiet or finishing or outcome.timed_out):
+            # Only a tactic that must finish leaves Lean's own message.
+            told = self._attempt(self._enter(state.hole), state, tactic, seconds, True)
+            outcome = told if told.error_at is not None else outcome
         return Outcome(outcome.seconds, error=refusal, improper=not outcome.error) if refusal else outcome
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:

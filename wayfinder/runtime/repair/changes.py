@@ -15,6 +15,7 @@ from wayfinder.runtime.repair.script import Script
 from wayfinder.runtime.repair.survey import Broken
 from wayfinder.runtime.syntax import blocks
 from wayfinder.runtime.syntax.lexer import NAME
+from wayfinder.runtime.syntax.spans import hang
 
 if TYPE_CHECKING:
     from wayfinder.runtime.premises.selector import Premise, Premises
@@ -37,7 +38,8 @@ class Level(IntEnum):
 class Change(NamedTuple):
     script: Script
     first: int  # the first step that differs
-    slow: bool = False  # its tactic does a search of its own
+    slow: bool = False  # its tactic does a search of its own, or runs on many goals
+    added: tuple[str, ...] = ()  # lemmas that it was given all at once, and may not all need
 
 
 class Changes:
@@ -92,15 +94,18 @@ class Changes:
         if not self._unknown:
             yield from self._instead(step.with_other_arguments())
             yield from self._instead(step.with_other_binders())
+            yield from self._instead(step.for_other_cases(self._cases))
+            yield from self._earlier_variants()
 
     def _tactics(self) -> Iterator[Change]:
         step = self._step
-        yield from self._instead(step.with_optional_parts())
+        yield from self._instead(step.with_optional_parts(), slow=True)
         if not self._unknown:
             yield from self._instead(step.with_looser_terms(("rfl", "simp", "omega", "simp_all", "grind")))
         if self._index + 1 == len(self._script.steps):
             yield from self._closing(QUICK_CLOSERS)
-        yield from self._instead(step.with_lemmas(self._lemmas()))
+        yield from self._instead(step.without_lists(), slow=True)
+        yield from self._with_lemmas(step, self._index)
         suspects = self._unknown or [name[0] for name in step.names[:1] if not self._is_local(name[0])]
         for name in suspects[:1]:
             yield from self._instead(step.renamed(name, each.name) for each in self._ranked[:LEMMAS] if each.fits)
@@ -112,18 +117,36 @@ class Changes:
         yield from self._earlier()
 
     def _finishing(self) -> Iterator[Change]:
+        yield from self._closing(QUICK_CLOSERS[:2])
+        yield from self._earlier_variants()
         yield from self._closing(QUICK_CLOSERS)
+        yield from self._closing(SLOW_CLOSERS[:1], slow=True)
+
+    @cached_property
+    def _previous(self) -> Step:
+        """The step before the failing one, which may now do more or less than it did."""
+        text = self._script.step(self._index - 1) if self._index else ""
+        return Step("" if blocks.BRANCH.match(text) else text)
+
+    def _earlier_variants(self) -> Iterator[Change]:
+        return self._instead(self._previous.variants(), self._index - 1)
 
     def _earlier(self) -> Iterator[Change]:
-        """The step before may now do more or less than it did."""
-        if not self._index or blocks.BRANCH.match(text := self._script.step(index := self._index - 1)):
+        if self._previous.text and not self._stop.left_over:
+            yield from self._instead(iter([""]), self._index - 1)
+        yield from self._with_lemmas(self._previous, self._index - 1)
+        yield from self._instead(self._previous.with_shorter_lists(), self._index - 1)
+
+    def _with_lemmas(self, step: Step, index: int) -> Iterator[Change]:
+        """A `simp` that fails is quick, and is given them one by one. A `grind` is not, and is given many at once."""
+        lemmas = [lemma for lemma in self._lemmas() if lemma not in step.text] if step.takes_lemmas else []
+        if "grind" not in step.code:
+            yield from self._instead(step.with_lemmas([*lemmas, "*"]), index)
             return
-        step = Step(text)
-        yield from self._instead(step.variants(), index)
-        yield from self._instead(step.with_lemmas(self._lemmas()), index)
-        if not self._stop.left_over:
-            yield from self._instead(iter([""]), index)
-        yield from self._instead(step.with_shorter_lists(), index)
+        for some in (lemmas[:3], lemmas[:7], [each.name for each in self._ranked[:LEMMAS]]):
+            for change in self._instead(step.with_lemmas([", ".join(some)] if some else []), index, slow=True):
+                yield change._replace(added=tuple(some))
+        yield from self._instead(step.with_lemmas(lemmas), index)
 
     def _closers(self) -> Iterator[Change]:
         yield from self._closing(QUICK_CLOSERS)
@@ -166,11 +189,12 @@ class Changes:
             assert self._state
             parts = name.split(".")
             full = next((each for each in quoted if each.rpartition(".")[2] in parts), name)
+            if not self._is_local(name):  # What follows a lemma's name, such as `.mp`, is no part of it.
+                full = re.sub(r"((?:^|\.)[a-z][^.]*)\..*", r"\1", full) if full.endswith(name) else full
             at = parts.index(full.rpartition(".")[2])
             fields = "".join(f".{part}" for part in parts[at + 1 :])
             if name in self._unknown:  # Lean lists the cases that there are, and a hypothesis may have a new name.
-                cases = [goal.case for state in self._stop.cursors[-1].states or () for goal in state.goals]
-                for other in [*quoted[:6], *filter(None, cases)]:
+                for other in [*quoted[:6], *self._cases]:
                     if other.rpartition(".")[2] not in parts:
                         yield self._step.renamed(name, other + fields)
             suited = [premise.full_name for premise in self._ranked]
@@ -185,7 +209,11 @@ class Changes:
         if self._state:
             goal = self._state.goals[0]
             ranked = [each.name for each in self._ranked[:LEMMAS]]
-            yield from dict.fromkeys([*ranked[:3], *goal.definitions[:4], *ranked[3:], "*"])
+            yield from dict.fromkeys([*ranked[:3], *goal.definitions[:4], *ranked[3:]])
+
+    @property
+    def _cases(self) -> list[str]:
+        return [goal.case for state in self._stop.cursors[-1].states or () for goal in state.goals if goal.case]
 
     @cached_property
     def _ranked(self) -> "list[Premise]":
@@ -205,13 +233,12 @@ def closed_with(stop: Stop, tactics: str) -> Script:
     waiting = len(stop.cursors[-1].states or [None]) - 1
     is_bullet = not stop.left_over and blocks.BRANCH.match(script.step(index))
     if is_bullet or (waiting and ("\n" in tactics or stop.left_over)):
-        tactics = "· " + tactics.replace("\n", "\n  ")
+        tactics = f"· {hang(tactics, 2)}"
     if stop.left_over:
         return script.inserted(index, tactics)
     end = len(script.steps)
     if waiting:
         bullets = [each for each in range(index + 1, end) if blocks.BRANCH.match(script.step(each))]
         end = bullets[-waiting] if len(bullets) >= waiting and not is_bullet else index + 1
-    if "\n" in tactics and not script.starts_line(index):
-        return script.replaced(index, end, "(" + tactics.replace("\n", "\n" + " " * (script.column(index) + 1)) + ")")
-    return script.replaced(index, end, tactics.replace("\n", "\n" + " " * script.column(index)))
+    script = script.on_own_line(index) if "\n" in tactics else script
+    return script.replaced(index, end, hang(tactics, script.column(index)))

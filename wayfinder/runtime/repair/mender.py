@@ -1,9 +1,10 @@
 """Mends the blocks of one proof: first the innermost that fails, and then those around it."""
 
 import heapq
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from wayfinder.runtime.repair.script import Script
 from wayfinder.runtime.repair.workshop import Workshop
 from wayfinder.runtime.syntax import blocks
 from wayfinder.runtime.syntax.blocks import Block
+from wayfinder.runtime.syntax.lexer import Lexed
 
 # Shares of the time that a block has left.
-INNER_SHARE = 0.75  # for a block inside it
-CHANGES_SHARE = 0.45  # for small changes, before the first search
-SEARCH_SHARE = 0.55  # for a search where it stops; the last search, from its first goal, has all the rest
+INNER_SHARE = 0.85  # for a block inside it
+CHANGES_SHARE = 0.4  # for small changes, before the first search
+SEARCH_SHARE = 0.65  # for a search where it stops; the last search, from its first goal, has all the rest
 STEP_SHARE = 0.5  # for one of the author's steps
 QUICK, SLOW = 0.04, 0.15  # shares of the whole limit, for a changed step
 SEARCHES = 2  # that may fail before the block is searched as a whole
@@ -57,7 +59,7 @@ def mend_block(
     command, left = mend_inner(shop, script.command, script.inner, errors, until)
     if errors and not left:
         return command
-    mended = _Block(shop, script.within(command), until, whole).mend(whole and command == script.command)
+    mended = _Block(shop, script.within(command), until, whole).mend(errors if command == script.command else None)
     if not mended:
         return None
     return mended.tidied() if tidy and mended.text != script.text else mended.command
@@ -100,14 +102,18 @@ class _Block:
     def _left(self) -> float:
         return self._shop.clock.left - self._until
 
-    def mend(self, distrust: bool) -> Script | None:
+    def mend(self, errors: Sequence[Said] | None) -> Script | None:
+        """`errors` are those that Lean gave for this very script, if it has read it."""
         if self._left <= 0 or not (hole := self._enter()) or not (roots := self._shop.backend.states(hole)):
             return None
         starts = [roots] if self._shop.is_measure(self._script) else [(root,) for root in roots]
         stops = [self._replay(self._script, (Cursor.at(states),)) for states in starts]
         stop = next((each for each in stops if each.error), stops[0])
         self._others = tuple(states[0] for states in starts if states != stop.cursors[0].states)
-        if not stop.error and not (distrust and stop.script == self._script):
+        if stop.error and stop.at is None and not stop.left_over:  # Lean logged the error, and did not throw it.
+            first, last = stop.script.steps[stop.index]
+            stop = replace(stop, at=next((at - first for at, _ in errors or () if first <= at < last), None))
+        if not stop.error and not (self._whole and errors is not None and stop.script == self._script):
             return stop.script if self._closes_others(stop.script) else None
         if stop.error and (mended := self._change(stop)):
             return mended
@@ -126,6 +132,8 @@ class _Block:
         return self._shop.replay.run(script, cursors, later if first is None else min(first, later), later)
 
     def _closes_others(self, script: Script) -> bool:
+        if self._others and not self._enter():
+            return False
         return not any(self._replay(script, (Cursor.at((state,)),)).error for state in self._others)
 
     def _change(self, first: Stop) -> Script | None:
@@ -184,13 +192,26 @@ class _Block:
             if change.script.text in self._tried:
                 continue
             self._tried.add(change.script.text)
-            seconds = max(limit * (SLOW if change.slow else QUICK), min(2 * stop.seconds, limit * SLOW))
+            # A step that is much like the author's takes about as long, unless that ran out of time.
+            usual = stop.seconds if change.first == stop.index else stop.cursors[-1].seconds
+            seconds = limit * (SLOW if change.slow else QUICK) + (0.0 if stop.timed_out else 1.5 * usual)
             tried = self._replay(change.script, stop.cursors[: change.first + 1], seconds)
-            found = tried if _is_further(tried, stop, change) else None
+            found = self._pruned(tried, change, seconds) if _is_further(tried, stop, change) else None
             if found or not in_time() or self._left <= 0:
                 task.priority += 0.1
                 heapq.heappush(self._tasks, task)
                 break
+        return found
+
+    def _pruned(self, found: Stop, change: Change, seconds: float) -> Stop:
+        """Without those of the added lemmas that it gets as far without."""
+        for lemma in reversed(change.added) if len(change.added) > 1 else ():
+            step = found.script.step(change.first)
+            shorter = re.sub(rf", {re.escape(lemma)}(?=[,\]])|(?<=\[){re.escape(lemma)}, ", "", step, count=1)
+            if shorter != step and self._left > 2 * seconds:
+                script = found.script.replaced(change.first, change.first + 1, shorter)
+                tried = self._replay(script, found.cursors[: change.first + 1], seconds)
+                found = tried if (tried.error, tried.index) == (found.error, found.index) else found
         return found
 
     def _descend(self, stop: Stop) -> Stop | None:
@@ -212,15 +233,22 @@ class _Block:
         if seconds <= 0 or (shop.searched.get(goal, 0.0) >= 0.7 * seconds and not whole) or not self._enter():
             return None
         hints = shop.changes(stop, ()).hints()
-        if not (hole := shop.hole(stop.script, stop.index, first_goal=True)):
+        if not (hole := shop.hole(stop.script.on_own_line(stop.index), stop.index, first_goal=True)):
             return None
-        if not (proof := shop.search(hole, seconds, hints, goal, whole)) or not self._enter():
+        if not (proof := shop.search(hole, seconds, hints, goal, whole)):
             return None
-        tactics = textwrap.dedent(" " * hole.start.column + proof).strip("\n")
-        found = self._replay(closed_with(stop, tactics), stop.cursors)
-        if found.error and found.index == stop.index and self._left < shop.limit * SLOW:
-            return Stop(found.script, found.cursors)  # There is no time to run it again; Lean reads the whole anyway.
-        return found if not found.error or found.index > stop.index else None
+        script = closed_with(stop, _from_margin(proof, hole))
+        if [len(state.goals) for state in stop.cursors[-1].states or ()] == [1]:
+            return Stop(script, stop.cursors)  # That was the last goal, and Lean will read the whole proof anyway.
+        found = self._replay(script, stop.cursors) if self._enter() else None
+        return found if found and (not found.error or found.index > stop.index) else None
+
+
+def _from_margin(proof: str, hole: Hole) -> str:
+    """A proof that was laid out for a hole, as tactics from column 0."""
+    if Lexed(proof).brackets == [(0, len(proof) - 1)] and proof[0] == "(":
+        proof = f" {proof[1:-1]}"
+    return re.sub(r" +\n", "\n", textwrap.dedent(" " * hole.start.column + proof).strip())
 
 
 def _is_further(tried: Stop, stop: Stop, change: Change) -> bool:

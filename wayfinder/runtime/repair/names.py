@@ -74,9 +74,9 @@ def namesakes(backend: Backend, state: State, name: str, others: Iterable[str] =
     return [written for _, written in sorted(scored, key=lambda each: -each[0]) if written != name]
 
 
-def suggestion(backend: Backend, state: State, name: str) -> str | None:
-    """A name that is close enough to an unknown one to be worth a mention."""
-    return next((other for other in namesakes(backend, state, name)[:1] if likeness(name, other) > 0.5), None)
+def suggestions(backend: Backend, state: State, name: str) -> tuple[str, ...]:
+    """A few names that are close enough to an unknown one to be worth a mention."""
+    return tuple(other for other in namesakes(backend, state, name)[:3] if likeness(name, other) > 0.5)
 
 
 def _words(part: str) -> list[str]:

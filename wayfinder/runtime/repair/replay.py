@@ -23,6 +23,7 @@ class Cursor(NamedTuple):
     states: tuple[State, ...] | None  # None if they are not known, as after a step that cites its own theorem
     anchor: State | None  # the last state that was the only one
     since: tuple[str, ...] = ()  # the steps after it
+    seconds: float = 0.0  # that the last step took
 
     @classmethod
     def at(cls, states: tuple[State, ...]) -> "Cursor":
@@ -38,6 +39,7 @@ class Stop:
     error: str | None = None  # None if the script closed its goals
     at: int | None = None  # the character of the failing step that Lean points at
     seconds: float = 0.0  # that the failing step took
+    timed_out: bool = False
 
     @property
     def index(self) -> int:
@@ -82,8 +84,8 @@ class Replay:
             if not cursor:
                 at = outcome.error_at
                 at = None if at is None else max(0, at - len(step) + len(step.lstrip(" ")))
-                return Stop(script, cursors, outcome.error, at, outcome.seconds)
-            cursors, seconds = (*cursors, cursor), later
+                return Stop(script, cursors, outcome.error, at, outcome.seconds, outcome.timed_out)
+            cursors, seconds = (*cursors, cursor._replace(seconds=outcome.seconds)), later
         return Stop(script, cursors, None if cursors[-1].states == () else LEFT_OVER)
 
     def _advance(self, cursor: Cursor, step: str, seconds: float, last: bool) -> tuple[Cursor | None, Outcome]:

@@ -119,6 +119,21 @@ class Step:
                 if not self._distance(item):
                     yield self.put(item, text.lstrip("← ") if text.startswith("←") else f"← {text}")
 
+    @property
+    def takes_lemmas(self) -> bool:
+        return bool(_TAKES_LEMMAS.search(self.code))
+
+    def without_lists(self) -> Iterator[str]:
+        """For a `simp only` or a `grind only` whose lemmas the library has since rearranged."""
+        for opening, listed in self.lists[:1]:
+            if listed and (tactic := re.search(r"(simp\w*|grind)( only)? *\Z", self.code[:opening])):
+                yield self.put((tactic.end(1), self.code.find("]", listed[-1][1]) + 1), "")
+
+    def for_other_cases(self, cases: Sequence[str]) -> Iterator[str]:
+        """For goals that are numbered, and now in another way."""
+        if found := re.match(r"case +([\w.']+)", self.code):
+            yield from (self.put(found.span(1), case) for case in cases[:6])
+
     def with_lemmas(self, lemmas: Iterable[str]) -> Iterator[str]:
         """With one more lemma for the tactic nearest to the error that takes them."""
         tactics = sorted(_TAKES_LEMMAS.finditer(self.code), key=lambda found: self._distance(found.span()))

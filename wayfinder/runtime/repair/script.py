@@ -92,6 +92,13 @@ class Script:
         joint = "; " if inline else "\n" + " " * column
         return self.within(self.command[: self.block.end] + joint + hang(tactics, column) + self.after)
 
+    def on_own_line(self, index: int) -> "Script":
+        """With a line end for the semicolon before a step, if there is one."""
+        if index == len(self.steps) or self.starts_line(index):
+            return self
+        before, start = self.steps[index - 1][1], self.steps[index][0]
+        return self.within(f"{self.command[:before]}\n{' ' * self.column(0)}{self.command[start:]}")
+
     def tidied(self) -> str:
         """The command. A block that starts far to the right, and has outgrown its line, moves to the lines below."""
         line, rest = self.before.rpartition("\n")[2], self.after.partition("\n")[0]

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from wayfinder.runtime.lean.backend import Backend, Elaboration, Hole, Message
-from wayfinder.runtime.repair.names import deprecated_name, suggestion
+from wayfinder.runtime.repair.names import deprecated_name, suggestions
 from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.runtime.syntax.lexer import NAME, THEOREMS
 from wayfinder.runtime.syntax.outline import Command, Outline
 from wayfinder.runtime.syntax.proofs import Part, parts_around, theorem_proof
-from wayfinder.runtime.syntax.spans import Lines, Span
+from wayfinder.runtime.syntax.spans import Lines, Position, Span
 
 NO_PROOF = ("statement", "data", "unknown type", "unreached")
 
@@ -24,7 +24,7 @@ class Broken(Hole):
     deprecations: tuple[Message, ...] = ()
     doubtful: bool = False  # its errors may be only those of a broken declaration above it
     declared: bool = False  # in spite of its errors, Lean declares what it will once the proof is mended
-    suggestion: str | None = None  # for an error outside any proof
+    suggestions: tuple[str, ...] = ()  # for an unknown name outside any proof
 
 
 @dataclass(frozen=True)
@@ -175,9 +175,19 @@ class _Surveyor:
         if not (states := self._backend.states(holes[-1]) if holes else ()):
             return faults
         return [
-            replace(fault, suggestion=suggestion(self._backend, states[0], fault.text)) if fault in unknown else fault
+            replace(fault, suggestions=suggestions(self._backend, states[0], fault.text)) if fault in unknown else fault
             for fault in faults
         ]
+
+
+def confirmed(found: Survey, errors: Sequence[Position]) -> Survey:
+    """Without what `lean` itself has no error for. A backend may read a few statements otherwise than it does."""
+
+    def is_real(each: Broken) -> bool:
+        first, last = each.command[0], max([each.command[1], *(error.start for error in each.errors)])
+        return not each.errors or any(first <= error <= last for error in errors)
+
+    return replace(found, found=tuple(filter(is_real, found.found)))
 
 
 def _within(part: Part, others: Collection[Part]) -> bool:

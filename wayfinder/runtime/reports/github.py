@@ -24,11 +24,12 @@ def _annotations(holes: list[Result], kind: str, what: str) -> list[str]:
     lines = []
     shown = holes if len(holes) <= ANNOTATIONS else holes[: ANNOTATIONS - 1]
     for hole in shown:
+        columns = {"col": hole.column + 1, "endColumn": hole.end_column + 1}
         properties = {
             "file": repository_path(hole.file),
             "line": hole.line,
-            "col": hole.column + 1,
-            "endColumn": hole.end_column + 1,
+            # GitHub takes columns only within one line.
+            **(columns if hole.line == hole.end_line else {"endLine": hole.end_line}),
             "title": "Wayfinder: this goal is false" if hole.false else "Wayfinder found a proof",
         }
         listed = ",".join(f"{name}={escaped(str(value), ':,')}" for name, value in properties.items())
@@ -44,9 +45,15 @@ def summary(report: Report) -> str:
     false = [(_place(hole), hole.goal, hole.reason) for hole in report.holes if hole.false]
     proved = [(_place(hole), hole.goal, hole.proof) for hole in report.holes if hole.status == "proved"]
     conditional = [(_place(hole), hole.proof, "\n".join(hole.rests_on)) for hole in report.holes if hole.rests_on]
+    broken = [
+        (_place(hole), hole.error, hole.reason)
+        for hole in report.holes
+        if hole.error and hole.status == "open" and not hole.false
+    ]
     tables = (
         ("Files that could not be worked on", ("File", "Error"), [(each.file, each.message) for each in report.errors]),
         ("False goals", ("Hole", "Goal", "Why"), false),
+        ("Errors that remain", ("Place", "Error", "Why"), broken),
         ("Proved", ("Hole", "Goal", "Proof"), proved),
         ("Conditional", ("Hole", "Proof", "Rests on"), conditional),
     )

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.backend import Elaboration, Hole
 from wayfinder.runtime.lean.choose import open_backend
+from wayfinder.runtime.lean.plain.check import elaborate
+from wayfinder.runtime.lean.worker import LOAD_LIMIT
 from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.repair.check import MendVerifier
 from wayfinder.runtime.repair.memory import Mend
-from wayfinder.runtime.repair.survey import Broken, Survey, blanked, survey
+from wayfinder.runtime.repair.survey import Broken, Survey, blanked, confirmed, survey
 from wayfinder.runtime.run.inputs import imports_digest, included_digest
 from wayfinder.runtime.run.results import LoadedFile
 from wayfinder.runtime.search.finding import Finding, Refusals
@@ -112,7 +114,11 @@ class Document:
     def survey(self) -> tuple[LoadedFile, Survey]:
         """Finds the broken proofs. Until the next `update`, only `mend` and `verify_mends` may follow."""
         loaded, self._drafted = self.load(), True
-        return loaded, survey(self.backend, self.text, loaded.elaboration, self.settings.deprecated)
+        found = survey(self.backend, self.text, loaded.elaboration, self.settings.deprecated)
+        if any(each.unfit == "statement" for each in found.found):
+            said = elaborate(self.file, self.text, self.settings.memory, LOAD_LIMIT)
+            found = confirmed(found, [each.at for each in said if each.severity == "error"])
+        return loaded, found
 
     def mend(self, found: Survey, proof: Broken, seconds: float, refusals: Refusals, mends: Sequence[Mend]) -> "Mended":
         from wayfinder.runtime.premises.selector import Premises

@@ -69,7 +69,8 @@ def notes(work: FileWork) -> list[Problem]:
 def _why_open(work: FileWork, hole: Hole, known: HoleStatus) -> str:
     if isinstance(hole, Broken) and hole.unfit:
         place = "its statement" if hole.unfit == "statement" else "a definition or a command"
-        hint = f"; `{hole.suggestion}` may be what `{hole.text}` is now called" if hole.suggestion else ""
+        names = " or ".join(f"`{name}`" for name in hole.suggestions)
+        hint = f"; `{hole.text}` may now be called {names}" if names else ""
         return f"the error is in {place}, which repair never changes{hint}"
     if error := work.obstacle(hole):
         return OBSTACLE.format(_briefly(error))

@@ -130,7 +130,8 @@ def set_up(path: Path, sound: Sequence[str], own: Sequence[str], tree: Path, off
     """
     root, toolchain = lake_root(path.parent), project_toolchain(path.parent, offline)
     assert root
-    workspace = _WithImports(**vars(open_workspace(root, toolchain, offline)), imports=tuple(sound))
+    plain = open_workspace(root, toolchain, offline)
+    workspace = _WithImports(root, toolchain, offline, plain.lean_path, plain.source_path, imports=tuple(sound))
     setup = {name: value for name, value in workspace.setup_file(path).items() if name != "imports"}
     compiled, sources = search_folders(path.parent, toolchain, offline)
     for module in own:

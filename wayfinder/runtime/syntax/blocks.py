@@ -16,17 +16,16 @@ Range = tuple[int, int]
 BY = re.compile(r"(?<![\w.'])by(?![\w'!?.])")
 BRANCH = re.compile(r"[·.](?=\s)|(?:case|next)\s[^\n]*?=>")
 _SCOPE = re.compile(r"classical(?![\w'])|(?:open|set_option)\s[^\n]*?\sin(?=\s)")
-_HAS_ARMS = re.compile(r"(?:induction|cases|match|fun_induction|fun_cases|intro)\s")
+_HAS_ARMS = re.compile(r"(?:induction|cases|match|fun_induction|fun_cases|intro|mvcgen)\s")
 _ARM = re.compile(r"(?:^ *|(?<=with) +)(\|)(?:(?!=>)[^\n])*=>", re.M)
 _OPENS_BLOCK = re.compile(r"(?:\bby|=>|·|\bclassical|\sin)\Z")
 _UNFINISHED = re.compile(r"(?:\b(?:by|using!?|with|from|exact|refine|at|in|calc|fun)|:=|=>|<;>|<\||[↦←→↔∧∨=:$▸])\Z")
-_CONTINUES = re.compile(r"\||<;>|_\s|:=|(?:then|else|with|using|at)\s")
+_CONTINUES = re.compile(r"\||<;>|_\s|:=|(?:then|else|with|using|at|invariants)\s")
 _TAKES_SEQUENCE = re.compile(r"·|=>|\b(?:by|first|try|repeat|all_goals|any_goals|classical|focus|iterate|in)\b")
 _TAKES_COMMA = re.compile(r"[∀∃∑∏⋃⋂⨆⨅Σ]")
 _TAKES_COMMAS = re.compile(r"\b(?:use|exists|rcases|cases|match|generalize)\s")
 _NOT_ARGUMENTS = {"at", "with", "using", "using!", "by", "fun", "then", "else", "from", "generalizing", "in", "only"}
 _ATOM = re.compile(rf"\?_|\.\.|\d+|[@↑.]?{NAME.pattern}")
-_FIELDS = re.compile(r"(?:\.[\w'!?]+)*")
 
 
 class Block(NamedTuple):
@@ -97,7 +96,8 @@ def steps(code: str, start: int, end: int) -> list[Range]:
             divides = column(code, following) == margin and not _CONTINUES.match(code, following)
             if divides and _OPENS_BLOCK.search(flat.rstrip()):  # That block takes all that follows.
                 break
-            divides = divides and not _UNFINISHED.search(flat.rstrip())
+            is_invariant = code[following] == "·" and re.search(r"\binvariants\s(?![\s\S]*\bwith\b)", f"{flat} ")
+            divides = divides and not (is_invariant or _UNFINISHED.search(flat.rstrip()))
         else:
             divides = False
         flat += char
@@ -156,14 +156,9 @@ def arguments(code: str, offset: int, limit: int) -> list[Range]:
     """Those of a function whose name ends here."""
     found: list[Range] = []
     while offset < (start := next_code(code, offset, limit)) < limit:
-        if code[start] in "(⟨[":
-            *_, offset = _outermost(code, start + 1, limit)
-            fields = _FIELDS.match(code, offset + 1, limit)
-            offset = fields.end() if fields else limit
-        elif (atom := _ATOM.match(code, start, limit)) and atom[0] not in _NOT_ARGUMENTS:
-            fields = _FIELDS.match(code, atom.end(), limit)
-            offset = fields.end() if fields else limit
-        else:
+        atom = _ATOM.match(code, start, limit)
+        if not (code[start] in "(⟨[" or (atom and atom[0] not in _NOT_ARGUMENTS)):
             break
-        found.append((start, offset))
+        ends = (at for at in _outermost(code, start, limit) if code[at] in " \n,;" or code[at] in CLOSING)
+        found.append((start, offset := next(ends, limit)))
     return found

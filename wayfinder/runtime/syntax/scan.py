@@ -94,5 +94,5 @@ class Scan:
         else:
             # Inside a proof, the comment speaks of the holes that follow it there.
             following = self._declarations[bisect_right(self._declarations, offset) :][:1]
-            if word := HOLE.search(self.code, offset):
-                self._skipped_from.append(min([word.start(), *following]))
+            word = HOLE.search(self.code, offset)
+            self._skipped_from.append(min([word.start() if word else len(self.code), *following]))
