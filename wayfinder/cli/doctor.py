@@ -83,7 +83,7 @@ def _settings(facts: Facts) -> str:
 def _lean(facts: Facts) -> str:
     toolchain = project_toolchain(Path.cwd(), offline=True)
     facts.update(lean=toolchain.version, lean_root=str(toolchain.root))
-    untested = "" if toolchain.version == VERSION else f" (Wayfinder is tested with {VERSION})"
+    untested = "" if toolchain.version == VERSION else f" (Wayfinder has been run only with {VERSION})"
     return f"{toolchain.version} in {toolchain.root}{untested}"
 
 
@@ -94,7 +94,7 @@ def _compiler(facts: Facts) -> str:
     done = subprocess.run([toolchain.program("leanc"), "--version"], env=toolchain.environment(), capture_output=True)
     if done.returncode:
         raise WayfinderError(
-            "Lean finds no C compiler, so the worker cannot be built, and the slower language server is used.",
+            "Lean finds no C compiler, so the worker runs in Lean's interpreter, which is slower.",
             "Install GCC or Clang as `cc`.",
         )
     return done.stdout.decode(errors="replace").partition("\n")[0]

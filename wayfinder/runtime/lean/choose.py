@@ -2,7 +2,6 @@
 
 import functools
 import multiprocessing
-import shutil
 import sys
 
 from wayfinder.cache import digest, recall, remember
@@ -28,9 +27,9 @@ def open_backend(file: LeanFile, settings: Settings) -> Backend:
 
 
 def _worker(file: LeanFile, settings: Settings) -> Worker | None:
-    """A build that failed is tried again when Lean, the worker or the C compiler changes, or when it is asked for."""
+    """A build that failed is tried again when Lean or the worker changes, or when it is asked for."""
     sources = [source.read_bytes() for source in sorted(SOURCES.glob("*.lean"))]
-    key = digest(file.toolchain, sources, shutil.which("cc"))
+    key = digest(file.toolchain, sources)
     failed_before = recall(FAILED, key)
     if settings.backend == "worker" or not failed_before:
         try:

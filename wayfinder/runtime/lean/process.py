@@ -1,21 +1,47 @@
 """A child process that is spoken to over pipes, under a clock and a memory limit."""
 
 import contextlib
+import ctypes
 import itertools
+import os
 import queue
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import psutil
 
 WATCH_EVERY = 0.1  # seconds between looks at the memory in use
 LIST_EVERY = 10  # looks between listings of its children, which read the whole process table
+
+
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def private_bytes(process: psutil.Process) -> int:
+    """Resident memory without the mapped `.olean` files, which for Mathlib come to gigabytes."""
+    memory: Any = process.memory_info()
+    if hasattr(memory, "shared"):  # Linux
+        return int(memory.rss - memory.shared)
+    if hasattr(memory, "private"):  # Windows, where this counts what is paged out too
+        return int(min(memory.rss, memory.private))
+    return _footprint(process.pid) or int(memory.rss)
+
+
+def _footprint(pid: int) -> int | None:
+    """What macOS charges to a process. psutil has no such figure that needs no privilege."""
+    usage = (ctypes.c_uint64 * 12)()  # `rusage_info_v0` of <sys/resource.h>
+    if sys.platform == "darwin" and ctypes.CDLL(None).proc_pid_rusage(pid, 0, usage) == 0:
+        return int(usage[9])  # `ri_phys_footprint`
+    return None
 
 
 class ProcessDied(Exception):
@@ -108,14 +134,12 @@ class Process:
             return []
 
     def _megabytes_used(self) -> float:
-        """Resident memory without the mapped `.olean` files, where the system tells them apart."""
         if next(self._looks) % LIST_EVERY == 0:
             self._measured = self._family()
         total = 0
         for process in self._measured:
             with contextlib.suppress(psutil.Error):
-                memory = process.memory_info()
-                total += memory.rss - getattr(memory, "shared", 0)
+                total += private_bytes(process)
         return total / 2**20
 
     def _killed(self, reason: str) -> ProcessDied:

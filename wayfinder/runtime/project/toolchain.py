@@ -17,6 +17,7 @@ from wayfinder.runtime.project.git import outside_hook
 
 VERSION = "4.33.0"  # the Lean that Wayfinder is tested with, and installs where there is none
 PINNED = f"leanprover/lean4:v{VERSION}"
+EXECUTABLE = ".exe" if os.name == "nt" else ""
 GET_LEAN = "Install elan (https://github.com/leanprover/elan), which fetches the Lean that each project names."
 
 
@@ -31,7 +32,15 @@ class Toolchain:
     githash: str
 
     def program(self, name: str) -> Path:
-        return self.root / "bin" / name
+        return self.root / "bin" / (name + EXECUTABLE)
+
+    def mathlib_remedy(self, root: Path) -> str:
+        """How to get Mathlib compiled in a project. Its cache is keyed by the commit of the official build of Lean."""
+        if (self.root / "conda-meta").is_dir():
+            return (
+                f"Mathlib's cache does not fit conda-forge's Lean. {GET_LEAN}\nThen run `lake exe cache get` in {root}"
+            )
+        return f"Run `lake exe cache get` in {root}"
 
     def environment(self, search_path: tuple[Path, ...] = ()) -> dict[str, str]:
         """The environment for a process of this toolchain that imports from `search_path`."""

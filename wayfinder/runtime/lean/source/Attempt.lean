@@ -1,6 +1,7 @@
 import Holes
 import Goals
 import Meaning
+import Reliance
 /-! Runs one tactic under a clock, and applies the first stage of checking to what it did. -/
 open Lean Elab Meta Tactic
 
@@ -65,7 +66,7 @@ them has the kernel check them again in every attempt, which takes five times as
 def deriveEquations (tactic : Syntax) : MetaM Unit := do
   for part in tactic.topDown do
     unless [`Lean.Parser.Tactic.simpLemma, `Lean.Parser.Tactic.grindLemma].contains part.getKind do continue
-    for (name, fields) in ← resolveGlobalName part.getArgs.back!.getId (enableLog := false) do
+    for (name, fields) in ← meanings part.getArgs.back!.getId do
       if fields.isEmpty && !(← isReducible name) then discard <| observing? (getEqnsFor? name)
 
 /-- Statements that have been elaborated at this hole, by their text. -/

@@ -1,3 +1,4 @@
+import Goals
 import Meaning
 import Sorts
 /-!
@@ -95,7 +96,7 @@ partial def connective? (e : Expr) : TableM (Option Json) := do
   | Classical.propDecidable a => code a
   | Eq type a b =>
     let type ← whnfD type
-    if type.isAppOf ``Quot then return node "stuck"
+    if type.isAppOf ``Quot then return some (node "stuck")
     unless type.isForall do return ← both "equal" a b
     withLocalDeclD `x type.bindingDomain! fun x => do quantified "all" x (← mkEq (a.app x) (b.app x))
   | Exists type predicate => withLocalDeclD `x type fun x => do

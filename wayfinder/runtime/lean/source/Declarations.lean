@@ -8,7 +8,7 @@ namespace Wayfinder.Declarations
 
 /-- Whether a user might write this name in a proof. -/
 def isOffered (env : Environment) (name : Name) : Bool :=
-  let written := privateToUserName name
+  let written := userName name
   !written.isInternalDetail && !Linter.isDeprecated env name && written.getRoot != `Lean
     && !isAuxRecursor env name && !isNoConfusion env name && (env.find? name).all (!·.isUnsafe)
 
@@ -20,7 +20,7 @@ def isGlue (name : Name) : Bool :=
 /-- Modules whose lemmas `simp` and `omega` put in nearly every proof. They count only where the author names them. -/
 def isMachinery (env : Environment) (name : Name) : Bool :=
   (env.getModuleIdxFor? name).any fun index =>
-    let module := env.header.modules[index.toNat]!.module
+    let module := moduleName env index
     [`Init.Prelude, `Init.Core, `Init.SimpLemmas].contains module || module.components.any fun part =>
       [`Linear, `Omega, `Grind, `Tactic].contains part
 
@@ -41,7 +41,7 @@ partial def usedBy (env : Environment) (proof : Expr) : StateM (NameSet × Array
     modify fun (seen, found) => (seen.insert name, found)
     let last := lastPart name
     if Meta.isEqnReservedNameSuffix last || last == "eq_def" then
-      let definition := privateToUserName name.getPrefix
+      let definition := userName name.getPrefix
       modify fun (seen, found) => (seen, found.push definition)
     else if ["_simp_", "_proof_", "_unary", "_mutual", "_f"].any (last.startsWith ·) then
       if let some helper := env.find? name >>= (·.value? (allowOpaque := true)) then
@@ -98,7 +98,7 @@ def premises (env : Environment) (info : ConstantInfo) (words : Array Word) : Ar
   -- A rewrite by `rfl` leaves no trace in the term.
   for word in words do
     if word.listed && !cited.any (lastPart · == word.text) then
-      if let some name := meaning env (privateToUserName info.name) word.text.toName then
+      if let some name := meaning env (userName info.name) word.text.toName then
         if !cited.contains name && (isTheorem env name || isDefinition env name) then cited := cited.push name
   let wanted name := name != info.name && isOffered env name && !isGlue name
   return (cited.filter wanted, used.filter fun name => !cited.contains name && wanted name && !isMachinery env name)
@@ -106,15 +106,15 @@ def premises (env : Environment) (info : ConstantInfo) (words : Array Word) : Ar
 /-- The record of a theorem or definition that stands in `source`; none for one that Lean generated. -/
 def describe (env : Environment) (source : FileMap) (name : Name) (isSimp : Bool) : Option Json := do
   guard (isOffered env name && !isGlue name)
-  let ranges ← declRangeExt.find? (level := .exported) env name <|> declRangeExt.find? (level := .server) env name
+  let ranges ← rangesOf? env name
   let info ← env.find? name
   let common := [("name", toJson (Features.spelled name)), ("line", toJson ranges.selectionRange.pos.line),
     ("simp", toJson isSimp)]
   unless isTheorem env name do
     guard (isDefinition env name && info.type.getForallBody.getAppFn.constName?.all (·.getRoot != `Lean))
     return .mkObj (("definition", toJson true) :: common ++ Features.definitionFields env info)
-  let span := (source.ofPosition ranges.selectionRange.endPos, source.ofPosition ranges.range.endPos)
-  let words := proofWords (String.Pos.Raw.extract source.source span.1 span.2)
+  let span : Range := ⟨source.ofPosition ranges.selectionRange.endPos, source.ofPosition ranges.range.endPos⟩
+  let words := proofWords (span.textIn source.source)
   let (cited, used) := premises env info words
   return .mkObj <| common ++ Features.fields env info.type ++ [
     ("cited", toJson (cited.map Features.spelled)), ("used", toJson (used.map Features.spelled)),

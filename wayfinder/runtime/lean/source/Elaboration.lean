@@ -1,6 +1,7 @@
 import Frontend
 import Holes
 import Meaning
+import Reliance
 /-! Passes over a file: its holes, its messages, its declarations, and what the edits in it rest on. -/
 open Lean Elab Meta
 
@@ -62,8 +63,8 @@ private def describeHole (map : FileMap) (after : Command.State) (command source
 
 /-- Where one edit stands in the original text and in the edited one. -/
 structure Edit where
-  old : Syntax.Range
-  new : Syntax.Range
+  old : Range
+  new : Range
 
 /-- A text to elaborate. If it has edits, `original` is the text without them. -/
 structure Text where
@@ -120,7 +121,7 @@ private def sharedBytes (a b : ByteArray) : Nat := Id.run do
 
 /-- The passes that hold for another text too. The last command before the first change may now end elsewhere. -/
 def Elaborated.kept (earlier : Elaborated) (text : Text) : Array Pass := Id.run do
-  let same := sharedBytes earlier.source.toUTF8 text.input.inputString.toUTF8
+  let same := sharedBytes earlier.source.toUTF8 text.input.fileMap.source.toUTF8
   let same := text.edits.foldl (min · ·.new.start.byteIdx) same
   let passes := earlier.passes.takeWhile (·.cursor.parser.pos.byteIdx ≤ same)
   let (some last, some before) := (passes.back?, passes.pop.back?) | return #[]
@@ -138,13 +139,13 @@ def Pass.finish (start : Pass) (kept : Array Pass) (text : Text) (captures : IO.
     pass := next
     if last then break
     passes := passes.push pass
-  return { source := text.input.inputString, passes, finished := pass }
+  return { source := text.input.fileMap.source, passes, finished := pass }
 
 def Pass.json (pass : Pass) (known : Fingerprints) : IO Json := do
   let env := pass.cursor.state.env
   return json% {
     holes: $(pass.holes.reverse.map (·.json)), errors: $(pass.errors.reverse), warnings: $(pass.warnings.reverse),
     declarations: $(← fingerprints known env), reliance: $(pass.reliance), generated: $(generated env),
-    imports: $((env.header.modules.filter (·.hasData)).map (toString ·.module)) }
+    imports: $((importedModules env).map toString) }
 
 end Wayfinder

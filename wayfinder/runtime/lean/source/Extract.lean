@@ -21,7 +21,7 @@ def statements (premises : Array Name) : MetaM Json := withoutExporting do
   Json.mkObj <$> premises.toList.filterMapM fun name => do
     let some info := env.findConstVal? name | return none
     unless wasOriginallyTheorem env name do return none
-    return some (toString (privateToUserName name), toJson (toString (← Meta.ppExpr info.type)))
+    return some (toString (userName name), toJson (toString (← Meta.ppExpr info.type)))
 
 def Wayfinder.Cursor.errors (cursor : Cursor) : IO (List String) :=
   (cursor.state.messages.toList.filter (·.severity == .error)).mapM (·.toString)

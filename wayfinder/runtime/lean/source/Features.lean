@@ -1,4 +1,4 @@
-import Lean
+import Compat
 
 /-!
 The anchors of a statement, for the index and for goals alike. Nothing here infers a type or
@@ -110,7 +110,7 @@ partial def statement (binders : List Expr) (e : Expr) : Collect Unit := do
     else
       side (e.not?.getD e) left leftHead
 
-def spelled (name : Name) : String := (privateToUserName name).toString
+def spelled (name : Name) : String := (userName name).toString
 
 def Anchors.fields (found : Anchors) : List (String × Json) :=
   let constants := found.constants.toList.map fun (name, place) => (spelled name, toJson place)

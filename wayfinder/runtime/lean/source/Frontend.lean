@@ -1,4 +1,4 @@
-import Lean
+import Compat
 /-! Elaborates a file command by command, as `lean` would with the file's Lake set-up. -/
 open Lean Elab
 
@@ -17,15 +17,12 @@ Imports what the header names, and gives the cursor at the first command with th
 -/
 unsafe def importHeader (input : Parser.InputContext) (module : Name) (setup : Json) : IO Cursor := do
   let setup : ModuleSetup ← if setup.isNull then pure { name := module } else IO.ofExcept (fromJson? setup)
-  initSearchPath (← findSysroot)
+  findLibraries
   enableInitializersExecution
   setup.dynlibs.forM Lean.loadDynlib
   let (header, parser, messages) ← Parser.parseHeader input
-  let header : HeaderSyntax := header
   let options := setup.options.toOptions
-  let (env, messages) ← processHeaderCore header.startPos (setup.imports?.getD header.imports)
-    (setup.isModule || header.isModule) options messages input (trustLevel := 1024) (leakEnv := true)
-    (plugins := setup.plugins) (mainModule := setup.name) (package? := setup.package?) (arts := setup.importArts)
+  let (env, messages) ← importWith setup header options messages input
   -- Without its imports a file knows none of their options, and the import error is the one to report.
   let options ← if messages.hasErrors then pure options else Language.Lean.reparseOptions options
   return { parser, state := Command.mkState env messages (Elab.async.set options false) }
@@ -44,10 +41,9 @@ def Cursor.elaborate (cursor : Cursor) (input : Parser.InputContext) (command : 
   let context : Command.Context := {
     fileName := input.fileName, fileMap := input.fileMap, cmdPos := command.getPos?.getD 0
     snap? := none, cancelTk? := none }
-  -- Only the linters of a whole module read the earlier commands.
   let earlier := if Parser.isTerminalCommand command then cursor.commands.reverse.toArray else #[]
   discard <| IO.FS.withIsolatedStreams (m := BaseIO) <|
-    (withLogging (Command.elabCommandTopLevel command earlier) context state).toBaseIO
+    (withLogging (elaborateCommand command earlier) context state).toBaseIO
   let state ← state.get
   -- Some checks report from a task even when elaboration is not asynchronous.
   let late := state.snapshotTasks.flatMap (·.get.getAll) |>.foldl (· ++ ·.diagnostics.msgLog) {}

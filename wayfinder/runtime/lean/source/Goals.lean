@@ -1,4 +1,4 @@
-import Reliance
+import Compat
 /-! Describes a goal to the search. -/
 open Lean Meta
 
@@ -17,10 +17,10 @@ private def inductiveOf (type : Expr) : MetaM (Option InductiveVal) := do
 
 /-- The name as it would be written here, if it can be. -/
 def written? (name : Name) : MetaM (Option String) :=
-  return (← unresolveNameGlobalAvoidingLocals? name).map toString
+  return (← shortestName? name).map toString
 
 def isCore (env : Environment) (name : Name) : Bool :=
-  (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains env.header.moduleNames[index]!.getRoot
+  (env.getModuleIdxFor? name).any fun index => [`Init, `Std, `Lean].contains (moduleName env index).getRoot
 
 private structure Seen where
   terms : ExprSet := {}

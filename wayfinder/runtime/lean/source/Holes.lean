@@ -1,4 +1,4 @@
-import Lean
+import Compat
 /-!
 Captures the live state at each hole, through elaborators that are added to the environment with no
 import and no edit. The info tree will not do: its environment holds the declaration being proved.
@@ -88,15 +88,11 @@ private def atTerm (captures : IO.Ref (Array Capture)) : Term.TermElab := fun st
     mkLabeledSorry type (synthetic := false) (unique := true)
 
 def watchHoles (env : Environment) (captures : IO.Ref (Array Capture)) : Environment :=
-  -- Lean wants each entry to name a declaration; none of them is looked up.
-  let declName := ``sorryAx
   let expand : Macro := fun stx => if isHole stx then pure (hook stx) else Macro.throwUnsupported
   let env := [``Parser.Tactic.tacticSorry, ``Parser.Tactic.tacticAdmit].foldl (init := env) fun env key =>
-    macroAttribute.ext.addEntry env { key, declName, value := expand, isBuiltin := true }
-  let env := tacticElabAttribute.ext.addEntry env
-    { key := hookKind, declName, value := atTactic captures, isBuiltin := true }
-  Term.termElabAttribute.ext.addEntry env
-    { key := ``Parser.Term.sorry, declName, value := atTerm captures, isBuiltin := true }
+    addHook macroAttribute key expand env
+  let env := addHook tacticElabAttribute hookKind (atTactic captures) env
+  addHook Term.termElabAttribute ``Parser.Term.sorry (atTerm captures) env
 
 /-- Why this goal is not ours to prove, if it is not. -/
 def whyUnfit (goal : MVarId) : MetaM (Option String) := goal.withContext do

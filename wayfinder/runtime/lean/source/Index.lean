@@ -30,7 +30,7 @@ def marked (env : Environment) (index : ModuleIdx) : NameSet × NameSet :=
 
 def readSource (path : Option String) : IO FileMap := do
   let bytes ← path.elim (pure .empty) (IO.FS.readBinFile · <|> pure .empty)
-  return ((String.fromUTF8? bytes).getD "").crlfToLf.toFileMap
+  return .ofString ((String.fromUTF8? bytes).getD "").crlfToLf
 
 def records (env : Environment) (request : Request) : IO (Array Json) := do
   let some index := env.getModuleIdx? request.module.toName | return #[]
@@ -41,12 +41,12 @@ def records (env : Environment) (request : Request) : IO (Array Json) := do
     else Declarations.describe env source name (simps.contains name)
 
 def main : IO Unit := do
-  let { requests, artifacts } : Job ← IO.ofExcept (Json.parse (← (← IO.getStdin).getLine) >>= fromJson?)
-  initSearchPath (← findSysroot)
+  let job : Job ← IO.ofExcept (Json.parse (← (← IO.getStdin).getLine) >>= fromJson?)
+  findLibraries
   -- Extensions stay unloaded: that is quicker, and no code of the library runs.
-  let imports := requests.map ({ module := ·.module.toName })
-  let env ← importModules imports {} (level := .private) (leakEnv := true) (arts := artifacts)
+  let imports := job.requests.map ({ module := ·.module.toName })
+  let env ← importModules imports {} (level := .private) (leakEnv := true) (arts := job.artifacts)
   let output ← IO.getStdout
-  for request in requests do
+  for request in job.requests do
     output.putStrLn (toJson (← records env request)).compress
     output.flush

@@ -1,4 +1,4 @@
-import Reliance
+import Compat
 /-! What an edit must leave as it was: each declaration apart from its proofs, and the syntax around the edit. -/
 open Lean Elab Meta
 
@@ -38,7 +38,7 @@ def fingerprints (known : Fingerprints) (env : Environment) : IO Json := do
   let env := env.setExporting false
   let all : MetaM _ := env.constants.map₂.toList.filterMapM fun (name, info) => do
     if isAuxiliary name || isReservedName env name then return none
-    let key := hash (name, info.type, info.levelParams, if info.isTheorem then none else writtenValue? env name)
+    let key := hash (name, info.type, info.levelParams, if info matches .thmInfo _ then none else writtenValue? env name)
     let json ← (← known.get)[key]?.getDM (toJson <$> fingerprint info)
     known.modify (·.insert key json)
     return some ((userName name).toString, json)
@@ -53,10 +53,10 @@ def generated (env : Environment) : Array Name :=
     | name@(.str above _) => isReservedName env name || reserved above
     | _ => false
   env.constants.map₂.foldl (init := #[]) fun found name info =>
-    if !isPrivateName name && reserved (if info.isTheorem then name.getPrefix else name) then found.push name else found
+    if !isPrivateName name && reserved (if info matches .thmInfo _ then name.getPrefix else name) then found.push name else found
 
 /-- A hash of a syntax tree, without the parts that lie within these spans. -/
-partial def shapeAround (spans : Array Syntax.Range) (stx : Syntax) : Option UInt64 := do
+partial def shapeAround (spans : Array Range) (stx : Syntax) : Option UInt64 := do
   let range ← stx.getRange?
   guard !(spans.any (·.includes range))
   return match stx with

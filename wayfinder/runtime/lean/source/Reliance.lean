@@ -1,10 +1,8 @@
-import Lean
+import Axioms
 /-! What a proof rests on: open holes, failed declarations and axioms, through the constants and locals that it uses. -/
 open Lean Elab Meta
 
 namespace Wayfinder
-
-def userName (name : Name) : Name := (privateToUserName? name).getD name
 
 structure Reliance where
   holes : Array Position := #[]
@@ -17,11 +15,9 @@ instance : ToJson Reliance where
 abbrev RelianceM := StateRefT Reliance MetaM
 
 private def restOn (name : Name) : RelianceM Unit :=
-  let label := if name.components.contains `_native || name == ``ofReduceBool || name == ``trustCompiler
+  let label := if name.components.contains `_native || [`Lean.ofReduceBool, `Lean.ofReduceNat, `Lean.trustCompiler].contains name
     then "native" else (userName name).toString
   modify fun r => { r with names := r.names.push label }
-
-private def isStandard (name : Name) : Bool := [``propext, ``Classical.choice, ``Quot.sound].contains name
 
 /-- The `sorry`s in a term: the place of each, where it has one. -/
 private def sorries (term : Expr) : IO (Array (Option Position)) := do
@@ -44,8 +40,7 @@ partial def addTerm (holes : List Position) (owner : Name) (term : Expr) : Relia
     if name == ``sorryAx || isStandard name || (← get).seen.contains name then continue
     modify fun r => { r with seen := r.seen.insert name }
     if (env.getModuleIdxFor? name).isSome then
-      for axiom' in ← collectAxioms name do
-        unless isStandard axiom' do restOn (if axiom' == ``sorryAx then name else axiom')
+      for axiom' in ← importedAxioms name do restOn (if axiom' == ``sorryAx then name else axiom')
     else if let some info := env.find? name then
       -- An auxiliary proof is part of the declaration that it was taken out of.
       let owner := if (userName name).isInternalDetail then name.getPrefix else name
@@ -66,7 +61,7 @@ partial def assignedParts (terms : Array Expr) : MetaM (Array Expr) := do
 /-- A node of a command's info tree, as a piece of proof. -/
 private structure Piece where
   context : ContextInfo
-  range : Syntax.Range
+  range : Range
   isTactic : Bool
   /-- The locals that it starts with, and those of the goals that it leaves. -/
   before : List LocalContext
@@ -98,7 +93,7 @@ private def majorPremises (term : Expr) : MetaM (Array Expr) := do
   return #[]
 
 /-- The terms that gave a local its being: its value, the tactic that introduced it, or what was taken apart for it. -/
-private def origins (all : Array Piece) (fill : Syntax.Range) (id : FVarId) : IO (Array (Piece × Expr)) := do
+private def origins (all : Array Piece) (fill : Range) (id : FVarId) : IO (Array (Piece × Expr)) := do
   let mut found := #[]
   let around := all.filter (·.range.includes fill)
   for piece in all do
@@ -121,14 +116,14 @@ the kernel, so then `recheck` has the kernel check the terms.
 A termination proof is made in an environment that Lean then drops, with the auxiliary theorems in it. So it answers
 for its whole declaration, as that stands in the `finished` environment.
 -/
-def relianceOfEdit (trees : List InfoTree) (fill : Syntax.Range) (holes : List Position) (recheck : Bool)
+def relianceOfEdit (trees : List InfoTree) (fill : Range) (holes : List Position) (recheck : Bool)
     (finished : Option Environment) : IO (Option Reliance) := do
   let all := trees.toArray.flatMap pieces
   let inside := all.filter fun piece => piece.isTactic && fill.includes piece.range
   let around := all.filter (·.range.includes fill)
   let inside := if inside.isEmpty then ((around.findRev? (·.isTactic)).or around[0]?).toArray else inside
   let mut work := #[]
-  let mut covering : Option Syntax.Range := none
+  let mut covering : Option Range := none
   for piece in inside do
     -- Only the outermost tactics count: what they tried inside may have been given up.
     if covering.any fun range => range != piece.range && range.includes piece.range then continue

@@ -66,7 +66,7 @@ def receive (α : Type) [FromJson α] (line : String) : IO α := IO.ofExcept (Js
 unsafe def main : IO Unit := do
   let (input, output) := (← IO.getStdin, ← IO.getStdout)
   let modules ← receive (Array String) (← input.getLine)
-  initSearchPath (← findSysroot)
+  Wayfinder.findLibraries
   enableInitializersExecution
   let env ← importModules (modules.map ({ module := ·.toName })) {} (loadExts := true) (leakEnv := true)
   let context : Core.Context := { fileName := "", fileMap := default, maxHeartbeats := 0 }

@@ -1,4 +1,4 @@
-import Goals
+import Compat
 /-! Describes the types whose values the tests draw, and builds a drawn value as a term. -/
 open Lean Meta
 
@@ -85,7 +85,7 @@ def standIn? (type : Expr) : MetaM (Option Expr) := do
 def atLowestLevels (e : Expr) : Expr :=
   let levels := (collectLevelParams {} e).params.toList
   e.instantiateLevelParams levels <| levels.map fun level =>
-    if (e.find? (· == .sort (.param level))).isSome then .one else .zero
+    if (e.find? (· == .sort (.param level))).isSome then .succ .zero else .zero
 
 /-- The term for a value that `lemmas/values.py` has encoded. `prove` supplies the proofs inside it. -/
 partial def valueOf (prove : Expr → MetaM Expr) (type : Expr) (value : Json) : MetaM Expr := do

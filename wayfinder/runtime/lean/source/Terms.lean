@@ -19,7 +19,7 @@ def isParameter (x : Expr) : MetaM Bool := do
 /-- Whether it is from this file, or from another of its library. -/
 private def isNearby (env : Environment) (name : Name) : Bool :=
   env.contains name && !isCore env name &&
-    (env.getModuleIdxFor? name).all fun index => env.header.moduleNames[index.toNat]!.getRoot == env.mainModule.getRoot
+    (env.getModuleIdxFor? name).all fun index => (moduleName env index).getRoot == env.mainModule.getRoot
 
 private def variablesOf (e : Expr) : MetaM (Array Expr) := do
   let (_, found) ← e.collectFVars.run {}
@@ -48,7 +48,7 @@ private def behind? (parameters : Array Expr) (body : Expr) : MetaM (Option Expr
   let mut opened := body
   while let some next ← unfoldProjInst? opened do opened := next.headBeta
   let some name := opened.getAppFn.constName? | return none
-  unless opened != body && isNearby (← getEnv) name && (← getConstInfo name).isDefinition do return none
+  unless opened != body && isNearby (← getEnv) name && ((← getConstInfo name) matches .defnInfo _) do return none
   mkForallFVars parameters (← mkEq body opened)
 
 private def symbol (function : Expr) (arity : Nat) (isWhole := false) : TableM String := do
@@ -60,19 +60,19 @@ private def symbol (function : Expr) (arity : Nat) (isWhole := false) : TableM S
       let sorts ← parameters.mapM fun x => do if ← isProof x then return none else some <$> closedSort (← inferType x)
       let place (index : Nat) := body.getAppArgs[index]?.bind parameters.idxOf?
       let plain := body.getAppArgs.all fun argument => parameters.contains argument || !argument.hasAnyFVar (parameters.contains <| .fvar ·)
-      let isDefinition := plain && (env.find? head).any (·.isDefinition) && !env.isProjectionFn head
+      let isDefinition := plain && (env.find? head).any (· matches .defnInfo _) && !env.isProjectionFn head
         && !isMatcherCore env head && !isAuxRecursor env head
       let code ← tryCatch (do Code.code (← concrete function)) fun _ => pure (node "stuck")
       return json% {
         symbol: $(if isWhole then "term" else if isMatcherCore env head then "match" else toString (userName head)),
-        written: $(← if env.contains head then written? head else pure none),
+        written: $(← (if env.contains head then written? head else pure none)),
         names: $(← parameters.mapM fun x => return (← x.fvarId!.getUserName).eraseMacroScopes.toString),
         parameters: $sorts, result: $(← closedSort (← inferType body)), code: $code,
         own: $(env.contains head && !isCore env head), is_nearby: $(isNearby env head),
         behind: $(← (← behind? parameters body).mapM fun equation =>
           return (← withOptions (pp.funBinderTypes.set · true) (ppExpr equation)).pretty (width := 100000)),
         is_definition: $isDefinition,
-        is_constructor: $((plain && (env.find? head).any (·.isCtor)) || (body.nat?.isSome)), number: $(body.nat?), is_predicate: $(← isInductivePredicate head),
+        is_constructor: $((plain && (env.find? head).any (· matches .ctorInfo _)) || (body.nat?.isSome)), number: $(body.nat?), is_predicate: $(← isInductivePredicate head),
         is_recursive: $(← pure isDefinition <&&> isRecursiveDefinition head),
         recurses_on: $((← getStructuralRecArgPos? head).bind place) }
 

@@ -1,4 +1,4 @@
-import Lean
+import Compat
 
 /-!
 Records each tactic of a command while it runs. The command's syntax is rewritten so that every tactic
@@ -73,8 +73,8 @@ def isGlue (name : Name) : Bool :=
 /-- The theorems in a term, looking through the helpers that `simp`, `omega` and `grind` declare. -/
 partial def theoremsIn (env : Environment) (term : Expr) (found : NameSet := {}) : NameSet :=
   term.foldConsts found fun name found =>
-    if !wasOriginallyTheorem env name || isGlue (privateToUserName name) then found
-    else if !(privateToUserName name).isInternal then found.insert name
+    if !wasOriginallyTheorem env name || isGlue (userName name) then found
+    else if !(userName name).isInternal then found.insert name
     else match env.find? name |>.bind (·.value? (allowOpaque := true)) with
       | some value => theoremsIn env value found
       -- A module sees no imported proof; a helper made by `@[simp]` is named after its lemma.
@@ -86,7 +86,7 @@ partial def citedIn (stx : Syntax) (found : NameSet := {}) : MetaM NameSet := do
   unless stx.isIdent do return ← stx.getArgs.foldlM (fun found part => citedIn part found) found
   if (← resolveLocalName stx.getId).isSome then return found
   let env ← getEnv
-  let names := (← resolveGlobalName stx.getId (enableLog := false)).map (·.1)
+  let names := (← meanings stx.getId).map (·.1)
   return names.foldl (init := found) fun found name =>
     if env.contains name && !isGlue name && !isInductiveCore env name then found.insert name else found
 
@@ -99,7 +99,7 @@ def constantsOf (goal : MVarId) : MetaM NameSet := goal.withContext do
     return (← instantiateMVars type).foldConsts found fun name found =>
       if isInstanceCore env name then found else found.insert name
 
-def names (set : NameSet) : Array String := set.toArray.map (toString ∘ privateToUserName)
+def names (set : NameSet) : Array String := set.toArray.map (toString ∘ userName)
 
 def traced (state : IO.Ref State) : Tactic := fun wrapper => do
   let stx := wrapper[0]
@@ -124,8 +124,8 @@ def traced (state : IO.Ref State) : Tactic := fun wrapper => do
     let missing (goals others : List MVarId) := (goals.filter (!others.contains ·)).toArray.map (toString ·.name)
     let event : Event := {
       id, inside, line := position.line, column := position.column, goal := text
-      declaration := toString (privateToUserName ((← Term.getDeclName?).getD .anonymous))
-      tactic := if isCombinator stx then "" else range.start.extract fileMap.source range.stop
+      declaration := toString (userName ((← Term.getDeclName?).getD .anonymous))
+      tactic := if isCombinator stx then "" else Range.textIn range fileMap.source
       consumed := missing before after, produced := missing after before
       constants := names constants, used := names used, cited := names cited
       nanos := stopped - started - ((← state.get).nanos - earlier) }
@@ -139,6 +139,6 @@ def traced (state : IO.Ref State) : Tactic := fun wrapper => do
 
 /-- Teaches an environment to run wrapped tactics. -/
 def install (state : IO.Ref State) (env : Environment) : Environment :=
-  tacticElabAttribute.ext.addEntry env { key := stepKind, declName := stepKind, value := traced state, isBuiltin := false }
+  addHook tacticElabAttribute stepKind (traced state) env
 
 end Wayfinder.Trace

@@ -53,6 +53,7 @@ private unsafe def Session.start (session : Session) (request : Json) : IO (Exce
   let pass ← Pass.withMessages { cursor := { cursor with state.env := watchHoles cursor.state.env session.captures } }
   if cursor.state.env.header.moduleNames.isEmpty && !pass.errors.isEmpty then
     return .error (json% {import_errors: $(pass.errors)})
+  prepareAxioms cursor.state.env
   session.imported.set (some (header, pass))
   return .ok pass
 
@@ -109,12 +110,6 @@ private def run (session : Session) (request : Json) : IO Json := do
     | .ok advance => return .ok <| advance.json.setObjVal! "states" (toJson (← session.keep advance.states))
     | .error why => return .error why
 
-/-- What the project has registered for `try?` to run. -/
-private unsafe def registeredTactics (goal : MVarId) : MetaM (Array String) :=
-  (Tactic.Try.trySuggestionExtension.getState <$> getEnv) >>= (·.flatMapM fun entry => do
-    let generator ← evalConst Tactic.Try.TrySuggestionGenerator entry.name
-    (← generator goal (← Meta.Try.collect goal {})).mapM fun tactic => return (← PrettyPrinter.ppTactic tactic).pretty)
-
 /-- What the tests and lemma discovery ask. -/
 private def aboutTerms (goal : MVarId) (arguments : Json) : TableM Json := do
   let argument (α : Type) [FromJson α] (name : String) : TableM α := field arguments α name
@@ -141,7 +136,8 @@ private unsafe def ask (session : Session) (request : Json) : IO Json := atState
     match ← field request String "question" with
     | "parses" => toJson <$> (← field arguments (Array String) "tactics").filterM fun text =>
         return (← parseTactics text).isOk
-    | "registered" => toJson <$> registeredTactics goal
+    | "registered" => toJson <$> (← registeredTactics goal).mapM fun tactic =>
+        return (← PrettyPrinter.ppTactic tactic).pretty
     | "terms" => withNews session.table (aboutTerms goal arguments)
     | question => answer goal question arguments
 
@@ -163,7 +159,8 @@ end Wayfinder
 
 open Wayfinder in
 /-- Requests run in a task, so that the worker ends with its input even while a tactic hangs. -/
-unsafe def main : IO Unit := do
+unsafe def main (arguments : List String) : IO Unit := do
+  if arguments == ["axioms"] then return ← serveAxioms
   let session : Session := {
     captures := ← IO.mkRef #[], imported := ← IO.mkRef none, loaded := ← IO.mkRef none, states := ← IO.mkRef #[]
     printed := ← IO.mkRef {}, fingerprints := ← IO.mkRef {}, generated := ← IO.mkRef #[], running := ← IO.mkRef none
@@ -171,7 +168,7 @@ unsafe def main : IO Unit := do
   let (requests, replies) := (← IO.getStdin, ← IO.getStdout)
   repeat
     let line ← requests.getLine
-    if line.isEmpty then IO.Process.forceExit 0
+    if line.isEmpty then quit
     if line == "cancel\n" then (← session.running.get).forM (·.set); continue
     discard <| IO.asTask do
       let reply ← try respond session line catch error => pure (json% {fault: $(toString error)})
