@@ -1,12 +1,15 @@
 """The check that plain `lean` makes. In each text, `⟦..⟧` marks a fill."""
 
+import json
 import re
 
 import pytest
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.plain.check import check
+from wayfinder.runtime.lean.plain import check as check_module
+from wayfinder.runtime.lean.plain.check import MESSAGE, check, elaborate
 from wayfinder.runtime.lean.plain.reliance import UNCHECKED
+from wayfinder.runtime.lean.plain.witnesses import COMPILED
 from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.runtime.syntax.spans import Lines, Span
@@ -119,6 +122,52 @@ def test_a_module_file(checked):
     result = checked("module\npublic theorem a : 1 = 2 := sorry\npublic theorem b : 2 = 1 := by ⟦exact a.symm⟧")
     assert [reliance.holes for reliance in result.reliance.values()] == [{(2, 28)}]
     assert not any(reliance.names for reliance in result.reliance.values())
+
+
+@pytest.fixture
+def refusing(monkeypatch):
+    """As before 4.30, `#print axioms` is an error in a `module`. Gives the texts that Lean was handed."""
+    texts = []
+
+    def as_older(file, text, *more):
+        texts.append(text)
+        return elaborate(
+            file, text.replace("#print axioms", "#check absent") if text.startswith("module") else text, *more
+        )
+
+    monkeypatch.setattr(check_module, "elaborate", as_older)
+    return texts
+
+
+def test_a_module_file_where_lean_will_not_print_axioms(checked, refusing):
+    text = """\
+module
+public opaque f : Nat → Nat
+public theorem open_lemma : f 0 = 1 := sorry
+private axiom known : f 1 = 1
+namespace Inner
+theorem clean {α : Type u} (xs : List α) : xs ++ [] = xs := by ⟦simp⟧
+public theorem on_a_hole : f 0 > 0 := by ⟦simp only [open_lemma, Nat.one_pos]⟧
+theorem on_an_axiom (h : True) : f 1 = 1 := ⟦by cases h with | intro => exact known⟧
+example (a b : Nat) : a + b = b + a := by ⟦omega⟧
+def data {α : Type u} (xs : List α) : Fin (xs.length + 1) := ⟨0, ⟦by omega⟧⟩
+"""
+    found = {at.line: (set(each.holes), set(each.names)) for at, each in checked(text).reliance.items()}
+    clean = (set(), set())
+    assert found == {6: clean, 7: ({(3, 39)}, set()), 8: (set(), {"known"}), 9: clean, 10: clean}
+    assert any(text.startswith(f"import {COMPILED}") for text in refusing)
+
+
+def test_there_a_proof_below_an_error_is_not_clean(checked, refusing):
+    result = checked("module\ntheorem b : 1 = 2 := rfl\ntheorem a : 1 = 1 := ⟦rfl⟧\n")
+    assert [each.names for each in result.reliance.values()] == [{UNCHECKED}]
+
+
+def test_messages_are_read_with_their_keys_in_either_order():
+    said = {"caption": "", "data": "x", "pos": {"column": 0, "line": 1}, "severity": "error"}
+    for keys, ending in [(said, "\n"), (reversed(said), "\n"), (reversed(said), "\r\n")]:
+        line = "noise" + json.dumps({key: said[key] for key in keys}, separators=(",", ":")) + ending
+        assert json.loads(MESSAGE.search(line.encode())[0]) == said
 
 
 def test_a_missing_import_is_named(checked):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from wayfinder.runtime.project import install
-from wayfinder.runtime.project.toolchain import PINNED, VERSION, NoLean, find_toolchain
+from wayfinder.runtime.project.toolchain import PINNED, VERSION, NoLean, Toolchain, find_toolchain
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-ins are shell scripts")
 
@@ -85,3 +85,24 @@ def test_a_half_installed_lean_is_not_used(bare, toolchain, write, tmp_path):
         find_toolchain()
     mark.unlink()
     assert find_toolchain() == toolchain
+
+
+def test_on_windows_programs_are_named_in_full(tmp_path, monkeypatch):
+    """Lean's server tests the path in LAKE as it is."""
+    monkeypatch.setattr("wayfinder.runtime.project.toolchain.EXECUTABLE", ".exe")
+    assert Toolchain(tmp_path, VERSION, "").program("lake") == tmp_path / "bin" / "lake.exe"
+
+
+def test_a_windows_user_without_lean_is_sent_to_elan(tmp_path, monkeypatch):
+    for variable in ("PATH", "ELAN_HOME", "WAYFINDER_DATA"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    with pytest.raises(NoLean, match=r"(?s)no Lean for Windows.*elan"):
+        install.pinned_toolchain()
+
+
+def test_mathlib_s_cache_is_the_remedy_only_with_an_official_lean(tmp_path):
+    toolchain = Toolchain(tmp_path, VERSION, "")
+    assert toolchain.mathlib_remedy(tmp_path) == f"Run `lake exe cache get` in {tmp_path}"
+    (tmp_path / "conda-meta").mkdir()
+    assert "Install elan" in toolchain.mathlib_remedy(tmp_path)

@@ -9,6 +9,7 @@ from pathlib import Path
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.project.git import git
 from wayfinder.runtime.project.lakefile import lakefile_text
+from wayfinder.runtime.project.toolchain import Toolchain
 
 MANIFEST = "lake-manifest.json"
 PACKAGES = ".lake/packages"
@@ -39,7 +40,7 @@ def dependencies(root: Path) -> list[Dependency]:
     return list(found.values())
 
 
-def require_settled(root: Path, offline: bool) -> None:
+def require_settled(root: Path, toolchain: Toolchain, offline: bool) -> None:
     """Refuses a project whose loading would make Lake change a checkout, or fetch one when offline.
 
     Lake moves a checkout to the revision that it wants and removes untracked files, or deletes it if its remote
@@ -58,10 +59,11 @@ def require_settled(root: Path, offline: bool) -> None:
     remote = [each for each in fetched if re.match(r"(?!file:)[^/\\]{2,}:", each.url or "")]
     if offline and (missing := [each for each in remote if not each.folder.exists()]):
         names = ", ".join(f"{each.name} ({each.url})" for each in missing)
-        command = "lake exe cache get" if any(each.name == "mathlib" for each in missing) else "lake build"
+        lacks_mathlib = any(each.name == "mathlib" for each in missing)
+        remedy = toolchain.mathlib_remedy(root) if lacks_mathlib else f"Run `lake build` in {root}"
         raise WayfinderError(
             f"These dependencies are not fetched, and --offline fetches nothing: {names}.",
-            f"Run `{command}` in {root} while online.",
+            f"{remedy} while online.",
         )
 
 

@@ -1,7 +1,7 @@
 """Finds a file's project, and all that the project would elaborate the file with."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,11 @@ from wayfinder.cache import digest
 from wayfinder.folders import cache_folder, write_atomically
 from wayfinder.runtime.project import elan, lake
 from wayfinder.runtime.project.lakefile import lakefile
+from wayfinder.runtime.project.modules import files_in as files_in
+from wayfinder.runtime.project.modules import find_module as find_module
+from wayfinder.runtime.project.modules import folders_in, imported_sources
 from wayfinder.runtime.project.toolchain import LeanFile, Toolchain, find_toolchain
-from wayfinder.runtime.syntax.scan import imports_in, imports_of
+from wayfinder.runtime.syntax.scan import imports_in
 from wayfinder.settings import Settings
 
 # What `lean` itself calls a file outside any package. No file can be imported under this name.
@@ -66,36 +69,16 @@ def _setup(workspace: lake.Workspace, path: Path, text: str) -> dict[str, Any]:
     if not path.exists():
         path = cache_folder("goals") / f"Imports{digest(header)}.lean"
         write_atomically(path, header.encode())
-    setup, stamps = workspace.setups.get((path, header), ({}, {}))
+    setup, stamps = workspace.known.get((path, header), ({}, {}))
     if not setup or setup.get("plugins") or setup.get("dynlibs") or stamps != _stamps(stamps):
         setup = workspace.setup_file(path)
         modules = setup.get("importArts", ())
-        edited = [folder for folder in _folders(workspace.source_path) if ".lake" not in folder.parts]
-        sources = [*filter(None, (find_module(module, edited) for module in modules))]
+        edited = [folder for folder in folders_in(workspace.source_path) if ".lake" not in folder.parts]
         # Lake gives a `module` file only the imports that it can see.
-        sources += _imported_sources(sources, edited)
+        sources = imported_sources(modules, edited).values()
         compiled = [Path(file) for file in files_in(setup.get("importArts", {})) if file.endswith(".olean")]
-        workspace.setups[path, header] = setup, _stamps([*sources, *compiled])
+        workspace.known[path, header] = setup, _stamps([*sources, *compiled])
     return setup
-
-
-def _imported_sources(sources: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
-    found: set[Path] = set()
-    waiting = list(sources)
-    while waiting:
-        new = {source for module in imports_of(waiting.pop()) if (source := find_module(module, folders))} - found
-        found |= new
-        waiting += new
-    return found
-
-
-def files_in(value: Any) -> Iterator[str]:
-    """The paths in a part of a set-up, however Lake has nested them."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from files_in(item)
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, int]:
@@ -106,21 +89,11 @@ def search_folders(folder: Path, toolchain: Toolchain, offline: bool) -> tuple[t
     """The `search_path` and `source_path` of the files in `folder`."""
     if root := lake_root(folder):
         workspace = lake.open_workspace(root, toolchain, offline)
-        compiled, sources = _folders(workspace.lean_path), _folders(workspace.source_path)
+        compiled, sources = folders_in(workspace.lean_path), folders_in(workspace.source_path)
     else:
-        compiled, sources = _folders(os.environ.get("LEAN_PATH", "")), _folders(os.environ.get("LEAN_SRC_PATH", ""))
+        compiled, sources = folders_in(os.environ.get("LEAN_PATH", "")), folders_in(os.environ.get("LEAN_SRC_PATH", ""))
         sources += [entry.parents[3] for entry in compiled if entry.parts[-4:] == BUILD_FOLDER]
     return (
         tuple(entry for entry in compiled if entry != toolchain.root / "lib" / "lean"),
         tuple(dict.fromkeys([*sources, toolchain.root / "src" / "lean"])),
     )
-
-
-def find_module(module: str, folders: Iterable[Path], suffix: str = ".lean") -> Path | None:
-    """The module's file in the first of `folders` that has it."""
-    relative = module.replace("«", "").replace("»", "").replace(".", "/") + suffix
-    return next((folder / relative for folder in folders if (folder / relative).is_file()), None)
-
-
-def _folders(variable: str) -> list[Path]:
-    return [Path(entry).resolve() for entry in variable.split(os.pathsep) if entry]

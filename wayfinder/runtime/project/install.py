@@ -1,6 +1,7 @@
 """Installs Lean from conda-forge, for a user who has none that suits."""
 
 import asyncio
+import platform
 import shutil
 import sys
 import tempfile
@@ -26,6 +27,8 @@ def pinned_toolchain() -> Toolchain:
 
 
 def _install(folder: Path) -> None:
+    if platform.system() == "Windows":
+        raise NoLean("conda-forge has no Lean for Windows.", GET_LEAN)
     with needs_extra("lean"):
         import rattler
 

@@ -5,7 +5,8 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from wayfinder.runtime.lean.plain import tether
 from wayfinder.runtime.lean.plain.holes import unexamined
 from wayfinder.runtime.lean.plain.reliance import PRINT_AXIOMS, Questions, axioms_in, is_plain, parts, trace
 from wayfinder.runtime.lean.plain.rewrite import PlainMessage, Rewrite, by_line
+from wayfinder.runtime.lean.plain.witnesses import COMPILED, Witnesses
 from wayfinder.runtime.lean.process import Process, ProcessDied
+from wayfinder.runtime.project.setups import invocation
 from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.runtime.syntax.lexer import THEOREMS
@@ -23,7 +26,8 @@ from wayfinder.runtime.syntax.outline import Command, Outline
 from wayfinder.runtime.syntax.spans import Lines, Position
 
 IN_FULL = "set_option pp.all true in set_option pp.proofs false in set_option pp.maxSteps 1000000 in "
-MESSAGE = re.compile(rb'\{"caption":.*"severity":.*\}$', re.M)
+# Older releases write the keys in the opposite order.
+MESSAGE = re.compile(rb'\{(?:"caption":.*"severity":|"severity":.*"caption":).*\}(?=\r?$)', re.M)
 
 
 def check(file: LeanFile, edited: EditedText, megabytes: int, seconds: float) -> Elaboration:
@@ -44,7 +48,15 @@ def check(file: LeanFile, edited: EditedText, megabytes: int, seconds: float) ->
         if questions.name and command in filled:
             questions.ask(f"{PRINT_AXIOMS}_root_.{questions.name}")
     copy = Rewrite(text, {splice for each in asked.values() for splice in (*each.splices, each.splice)})
-    messages = elaborate(file, copy.text, megabytes, seconds)
+
+    def answered(copy: Rewrite, questions: Iterable[Questions]) -> list[PlainMessage]:
+        said = elaborate(file, copy.text, megabytes, seconds)
+        if outline.is_module:
+            witnesses = Witnesses(copy.text, said, frozenset(line for each in questions for line in each.lines(copy)))
+            said += _through(witnesses, file, megabytes, seconds) if witnesses.can_help else ()
+        return said
+
+    messages = answered(copy, asked.values())
     answers = by_line(messages)
 
     def reported(severity: str) -> tuple[Message, ...]:
@@ -71,7 +83,7 @@ def check(file: LeanFile, edited: EditedText, megabytes: int, seconds: float) ->
     }
     reliance = {span: Reliance() for span in spans if commands.get(span) in clean}
     if doubtful := [span for span in spans if span in commands and span not in reliance]:
-        reliance |= trace(outline, doubtful, lambda marked: elaborate(file, marked, megabytes, seconds))
+        reliance |= trace(outline, doubtful, answered)
     return Elaboration(
         holes=tuple(unexamined(outline, lines, span) for span in outline.holes),
         errors=errors,
@@ -81,14 +93,27 @@ def check(file: LeanFile, edited: EditedText, megabytes: int, seconds: float) ->
     )
 
 
-def elaborate(file: LeanFile, text: str, megabytes: int, seconds: float) -> list[PlainMessage]:
-    """All that `lean` says of a text that stands in for the file."""
+def _through(witnesses: Witnesses, file: LeanFile, megabytes: int, seconds: float) -> Iterable[PlainMessage]:
+    with tempfile.TemporaryDirectory() as scratch:
+        if not file.path.exists():  # To compile a text, Lean wants its file to be there.
+            file = replace(file, path=Path(scratch, file.path.name))
+            file.path.touch()
+        elaborate(file, witnesses.text, megabytes, seconds, Path(scratch, f"{COMPILED}.olean"))
+        # Lake gives a `module` only the visible parts of its imports, so the importer takes the search path.
+        importer = replace(file, setup={}, search_path=(Path(scratch), *file.search_path))
+        return witnesses.answers(elaborate(importer, witnesses.importer, megabytes, seconds))
+
+
+def elaborate(
+    file: LeanFile, text: str, megabytes: int, seconds: float, output: Path | None = None
+) -> list[PlainMessage]:
+    """All that `lean` says of a text that stands in for the file. With an `output`, it is compiled too."""
     with tempfile.TemporaryDirectory() as scratch:
         (source := Path(scratch, "source")).write_bytes(text.encode(errors="replace"))
+        given, environment = invocation(file, Path(scratch), output)
         # The path is for `include_str`. Some of our questions are guesses, so their errors must not use up a limit.
-        options = ["--json", "-Dweak.maxErrors=0", *_setup(file, Path(scratch)), "--stdin", file.path]
+        options = ["--json", "-Dweak.maxErrors=0", *given, "--stdin", file.path]
         command = [sys.executable, "-I", "-S", tether.__file__, source, file.toolchain.program("lean"), *options]
-        environment = file.toolchain.environment(file.search_path)
         lean = Process([str(part) for part in command], file.root, environment, megabytes)
         deadline, messages = time.monotonic() + seconds, []
         try:
@@ -105,21 +130,6 @@ def elaborate(file: LeanFile, text: str, megabytes: int, seconds: float) -> list
             return messages
         finally:
             lean.kill()
-
-
-def _setup(file: LeanFile, scratch: Path) -> list[str | Path]:
-    """Older Lakes describe a file's set-up in a form that `lean` does not take as it is."""
-    if "paths" in file.setup:
-        paths, options = file.setup["paths"], file.setup.get("setupOptions", {})
-        return [
-            *(f"-D{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in options.items()),
-            *(f"--load-dynlib={path}" for path in paths.get("loadDynlibPaths", ())),
-            *(f"--plugin={path}" for path in paths.get("pluginPaths", ())),
-        ]
-    if not file.setup:
-        return []
-    (path := scratch / "setup.json").write_text(json.dumps(dict(file.setup)), encoding="utf-8")
-    return ["--setup", path]
 
 
 def _meaning_questions(outline: Outline, command: Command, name: str | None) -> dict[str, list[str]]:

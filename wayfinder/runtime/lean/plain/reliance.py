@@ -6,7 +6,7 @@ the proof.
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from wayfinder.runtime.lean.backend import Reliance
 from wayfinder.runtime.lean.plain.rewrite import PlainMessage, Rewrite, Splice, by_line
@@ -44,10 +44,15 @@ class Questions:
     def splice(self) -> Splice:
         return Splice(self._at, self._at, "".join(f"\n{question}" for question in self._asked))
 
+    def lines(self, copy: Rewrite) -> range:
+        """Where its questions stand in the copy."""
+        first = copy.first_line(self.splice) + 1
+        return range(first, first + len(self._asked))
+
     def answer(self, question: str, copy: Rewrite, answers: dict[int, str]) -> str | None:
         if question not in self._asked:
             return None
-        return answers.get(copy.first_line(self.splice) + 1 + self._asked.index(question))
+        return answers.get(self.lines(copy)[self._asked.index(question)])
 
 
 def axioms_in(answer: str | None) -> set[str] | None:
@@ -64,7 +69,7 @@ def is_plain(outline: Outline, command: Command) -> bool:
 
 
 def trace(
-    outline: Outline, fills: Collection[Span], elaborate: Callable[[str], list[PlainMessage]]
+    outline: Outline, fills: Collection[Span], elaborate: Callable[[Rewrite, Iterable[Questions]], list[PlainMessage]]
 ) -> dict[Span, Reliance]:
     """What each of these fills rests on."""
     end = max(command.block[1] for start, _ in fills if (command := outline.command_at(start)))
@@ -88,7 +93,7 @@ def trace(
     for questions in asked.values():
         splices |= dict.fromkeys([*questions.splices, questions.splice])
     copy = Rewrite(outline.text[:end], splices)
-    messages = elaborate(copy.text)
+    messages = elaborate(copy, asked.values())
     answers = by_line(messages)
     errors = [copy.origin(said.at) for said in messages if said.severity == "error"]
     lines = Lines(outline.text)
