@@ -3,7 +3,7 @@
 CREATE TABLE IF NOT EXISTS shelves (
     id INTEGER PRIMARY KEY,
     module TEXT NOT NULL,
-    content TEXT NOT NULL,  -- a digest of the compiled module, or the commit of its toolchain
+    content TEXT NOT NULL,  -- a digest of the compiled module; for Lean's own, of its source, or the commit of its toolchain
     checksum INTEGER NOT NULL,
     names TEXT NOT NULL,
     keys BLOB, stems BLOB, lines BLOB, flags BLOB, hypotheses BLOB, banks BLOB,

@@ -1,8 +1,10 @@
 import json
 import shutil
+import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -11,8 +13,9 @@ from wayfinder.folders import SHIPPED_NETWORK
 from wayfinder.runtime.lean import programs
 from wayfinder.runtime.premises import library as library_module
 from wayfinder.runtime.premises.imports import NEAREST, by_urgency, load_imports
-from wayfinder.runtime.premises.indexer import Folders, read_modules
+from wayfinder.runtime.premises.indexer import Folders, core_modules, read_modules
 from wayfinder.runtime.premises.library import Library
+from wayfinder.runtime.project.toolchain import VERSION
 
 SOURCES = {
     "Shapes": """\
@@ -123,10 +126,36 @@ def test_the_bundled_network_needs_no_cache(folders, cache):
     assert not lacking and len(network.named(["List.length_reverse"])) == 1 and not list(cache.iterdir())
 
 
-def test_another_toolchain_has_its_own_modules_read(folders, cache, monkeypatch):
-    monkeypatch.setattr(Library, "_is_bundled", lambda *_: False)
-    count, names = index(folders, ["Init.Data.Nat.Gcd"])
-    assert count == 1 and "Nat.gcd_comm" in names
+def test_another_build_or_release_has_only_its_changed_modules_read(folders, cache, write, tmp_path, monkeypatch):
+    """Its files are this toolchain's, but for its commit and its sources. One of those has Windows' line ends."""
+    ours, modules = folders.toolchain, ["Init.Data.Nat.Gcd", "Init.Data.Nat.Lcm", "Init.Data.Nat.Dvd"]
+    gcd, lcm, dvd = (f"src/lean/{module.replace('.', '/')}.lean" for module in modules)
+    write(f"other/{gcd}", (ours.root / gcd).read_bytes() + b"-- changed\n")
+    write(f"other/{lcm}", (ours.root / lcm).read_bytes().replace(b"\n", b"\r\n"))
+    write(f"other/{dvd}", (ours.root / dvd).read_bytes())
+    for part in ("bin", "lib"):
+        (tmp_path / "other" / part).symlink_to(ours.root / part)
+    indexer = programs.build(ours, "Index")
+    monkeypatch.setattr(programs, "build", lambda *_: indexer)
+    count, names = index(Folders(replace(ours, root=tmp_path / "other", githash="another")), modules)
+    assert count == 1 and {"Nat.gcd_comm", "Nat.lcm_comm", "Nat.dvd_trans"} <= names
+
+
+def test_every_bundled_module_serves_another_build_of_the_pinned_lean(folders, cache):
+    if folders.toolchain.version != VERSION:
+        pytest.skip("the network was made from the pinned Lean")
+    other = Folders(replace(folders.toolchain, githash="another"))
+    with closing(Library(other)) as library:
+        assert library.index(core_modules(other), seconds=0) == []
+
+
+def test_a_network_that_is_keyed_by_its_toolchain_s_commit_still_serves(folders, cache, tmp_path):
+    path = shutil.copyfile(SHIPPED_NETWORK, tmp_path / "released.sqlite")
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE shelves SET content = ?", [folders.toolchain.githash])
+    with closing(Library(folders, path)) as library:
+        assert library.index(["Init.Core"], seconds=0) == []
+        assert len(library.network(["Init.Core"]).named(["Nat.add_zero"])) == 1
 
 
 def test_sources_serve_where_the_indexer_does_not_compile(folders, cache, monkeypatch):

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from wayfinder.cache import digest, recall, remember
 from wayfinder.errors import WayfinderError
 from wayfinder.folders import SHIPPED_NETWORK, cache_folder
 from wayfinder.proofnet.network import Network
@@ -19,6 +20,8 @@ from wayfinder.proofnet.packed import PackedModule, Packer
 from wayfinder.proofnet.store import FORMAT, Store
 from wayfinder.runtime.lean import programs
 from wayfinder.runtime.premises.indexer import Folders, is_indexed, read_modules
+from wayfinder.runtime.project.modules import find_module
+from wayfinder.runtime.project.toolchain import Toolchain
 
 SAVE_EVERY = 5000  # declarations: what an interrupted run loses at most
 # Errors that say nothing against the file.
@@ -104,7 +107,18 @@ class Library:
         return packed
 
     def _is_bundled(self, module: str) -> bool:
-        return self._bundled_contents.get(module) == self.folders.toolchain.githash
+        """Whether the bundled entry was made from the source that this toolchain has, or else by this very build."""
+        content = self._bundled_contents.get(module)
+        return content is not None and content in (self._source_digests.get(module), self.folders.toolchain.githash)
+
+    @cached_property
+    def _source_digests(self) -> dict[str, str | None]:
+        """Of the toolchain's sources for the bundled modules. They are read once for each toolchain."""
+        toolchain, modules = self.folders.toolchain, list(self._bundled_contents)
+        key = digest("sources", toolchain, modules)
+        if not (digests := recall("toolchains", key)):
+            remember("toolchains", key, digests := {module: source_digest(toolchain, module) for module in modules})
+        return dict(digests)
 
     def _identify(self, modules: Sequence[str], deadline: float) -> None:
         """Finds each module's content. A file is read only if its size or time is new, and only until the deadline."""
@@ -160,6 +174,13 @@ class Library:
                 with suppress(OSError):
                     self._path.unlink()
         return None
+
+
+def source_digest(toolchain: Toolchain, module: str) -> str | None:
+    """The same for every build and release in which one of Lean's own modules has the same text."""
+    if not (source := find_module(module, [toolchain.root / "src" / "lean"])):
+        return None
+    return hashlib.sha256(source.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:32]
 
 
 def _digest(files: Sequence[Path]) -> str:
