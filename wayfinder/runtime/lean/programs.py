@@ -24,6 +24,7 @@ from wayfinder.runtime.project.toolchain import EXECUTABLE, Toolchain
 SOURCES = Path(__file__).with_name("source")
 # Linking to the toolchain's shared libraries takes a second; its static ones take half a minute and 150 MB.
 LIBRARIES = ("Init_shared", "leanshared_2", "leanshared_1", "leanshared")
+QUICKLY = ("-Dlinter.all=false", "-DElab.async=false")  # Modules run side by side, so threads in one only cost.
 CHECKSUM = "checksum"
 MOST_AT_ONCE = 6  # compilers; the imports seldom leave more to do
 REPORT_EVERY = 3.0  # seconds
@@ -125,7 +126,7 @@ def _module(toolchain: Toolchain, module: str) -> Path:
     def make(folder: Path) -> None:
         imports = tuple(_module(toolchain, other) for other in _closure(module)[:-1])
         outputs = ["-o", folder / f"{module}.olean", "-c", folder / "module.c"]
-        command = [toolchain.program("lean"), "-Dlinter.all=false", *outputs, "-R", SOURCES, SOURCES / f"{module}.lean"]
+        command = [toolchain.program("lean"), *QUICKLY, *outputs, "-R", SOURCES, SOURCES / f"{module}.lean"]
         if (done := _run(toolchain, command, imports)).returncode:
             raise BuildError(
                 f"Wayfinder's Lean code does not compile with Lean {toolchain.version}:\n{done.stdout}",
@@ -138,7 +139,7 @@ def _module(toolchain: Toolchain, module: str) -> Path:
 def _object(toolchain: Toolchain, module: str) -> Path:
     def make(folder: Path) -> None:
         source = _module(toolchain, module) / "module.c"
-        _native(toolchain, [toolchain.program("leanc"), "-c", "-O1", "-DNDEBUG", source, "-o", folder / "module.o"])
+        _native(toolchain, [toolchain.program("leanc"), "-c", "-Og", "-DNDEBUG", source, "-o", folder / "module.o"])
 
     return _cached(toolchain, module, "object", make)
 
