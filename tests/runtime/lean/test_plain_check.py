@@ -10,9 +10,11 @@ from wayfinder.runtime.lean.plain import check as check_module
 from wayfinder.runtime.lean.plain.check import MESSAGE, check, elaborate
 from wayfinder.runtime.lean.plain.reliance import UNCHECKED
 from wayfinder.runtime.lean.plain.witnesses import COMPILED
+from wayfinder.runtime.project.files import lean_file
 from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.syntax.edits import EditedText
-from wayfinder.runtime.syntax.spans import Lines, Span
+from wayfinder.runtime.syntax.spans import Lines, Position, Span
+from wayfinder.settings import Settings
 
 CASES = """\
 opaque f : Nat → Nat
@@ -156,6 +158,19 @@ def data {α : Type u} (xs : List α) : Fin (xs.length + 1) := ⟨0, ⟦by omega
     clean = (set(), set())
     assert found == {6: clean, 7: ({(3, 39)}, set()), 8: (set(), {"known"}), 9: clean, 10: clean}
     assert any(text.startswith(f"import {COMPILED}") for text in refusing)
+
+
+def test_there_the_proofs_in_its_imports_are_seen(toolchain, refusing, write):
+    write("lakefile.toml", 'name = "p"\n[[lean_lib]]\nname = "P"\n')
+    write("P/Hidden.lean", "module\npublic axiom deep : 1 = 2\n")
+    write("P/Base.lean", "module\nimport P.Hidden\npublic theorem unsound : 2 = 1 := deep.symm\n")
+    text = "module\nimport P.Base\ntheorem a : 1 = 2 := sorry\ntheorem b : 1 < 2 := sorry\n"
+    fills = {
+        Span(Position(line, 21), Position(line, 26), "sorry"): by
+        for line, by in {3: "unsound.symm", 4: "Nat.one_lt_two"}.items()
+    }
+    result = check(lean_file(write("P/Top.lean", text), Settings()), EditedText(text, fills), 4096, 600)
+    assert {at.line: each.names for at, each in result.reliance.items()} == {3: {"deep"}, 4: set()}
 
 
 def test_there_a_proof_below_an_error_is_not_clean(checked, refusing):

@@ -13,6 +13,7 @@ from wayfinder.runtime.lean import choose, programs
 from wayfinder.runtime.lean.worker import Worker
 from wayfinder.runtime.project.files import lean_file
 from wayfinder.runtime.project.toolchain import VERSION
+from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.settings import Settings
 
 SOURCES = {path.name: path.read_text(encoding="utf-8") for path in programs.SOURCES.glob("*.lean")}
@@ -87,17 +88,21 @@ theorem unproved : f 2 = 3 := sorry
 """
     write("p/Code.lean", library)
     goals = {"plain": "∀ a b : Nat, a + b = b + a", "clean": "f 0 = 0", "deep'": "f 1 = 2", "hollow": "f 2 = 3"}
-    text = "".join(f"theorem {name} : {goal} := by sorry\n" for name, goal in goals.items())
-    path = write("p/Code/Use.lean", f"{header}import Code\n{text}")
+    text = f"{header}import Code\n" + "".join(f"theorem {name} : {goal} := by sorry\n" for name, goal in goals.items())
+    path = write("p/Code/Use.lean", text)
     tactics = ["omega", "exact sound", "exact unsound", "exact unproved"]
     worker = Worker(lean_file(path, Settings()), Settings())
     try:
-        holes = worker.load(path.read_text(encoding="utf-8")).holes
-        outcomes = [worker.run(worker.states(hole)[0], each, 60) for hole, each in zip(holes, tactics, strict=True)]
+        holes = worker.load(text).holes
+        fills = dict(zip(holes, tactics, strict=True))
+        outcomes = [worker.run(worker.states(hole)[0], tactic, 60) for hole, tactic in fills.items()]
+        checked = worker.check(EditedText(text, fills))
+        again = [worker.run(worker.states(hole)[0], tactic, 60) for hole, tactic in fills.items()]
     finally:
         worker.close()
-    assert [(each.error, each.states) for each in outcomes] == [(None, ())] * 4
-    assert [each.reliance.names for each in outcomes] == [set(), set(), {"deep"}, {"unproved"}]
+    assert [(each.error, each.states) for each in outcomes] == [(None, ())] * 4 and not checked.errors
+    rests_on = [set(), set(), {"deep"}, {"unproved"}]
+    assert [checked.reliance[hole.start].names for hole in holes] == [each.reliance.names for each in again] == rests_on
 
 
 def test_a_file_is_proved_and_refuted(older, write):

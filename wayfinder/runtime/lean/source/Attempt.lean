@@ -104,7 +104,8 @@ def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : Li
   if terms.any (·.hasAnyFVar fun id => (lctx.find? id).any (·.isAuxDecl)) then return .error "it cites the theorem itself"
   if goals.isEmpty && terms.any (·.hasExprMVar) then return .error "it leaves a metavariable"
   let owner := (← Term.getDeclName?).getD `example
-  let (_, reliance) ← (terms.forM (addTerm holes owner)).run {}
+  -- This only steers the search. The final check waits for every axiom.
+  let (_, reliance) ← (terms.forM (addTerm holes owner)).run { deadline := some ((← IO.monoMsNow) + 500) }
   -- What a tactic hides in an auxiliary theorem is blamed on the declaration that it is proving.
   if reliance.names.contains (userName owner).toString then return .error "it uses `sorry` or the declaration itself"
   let (_, used) ← if goals.isEmpty then (terms.forM cited).run {} else pure ((), {})

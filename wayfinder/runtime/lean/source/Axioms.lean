@@ -10,10 +10,13 @@ namespace Wayfinder
 def isStandard (name : Name) : Bool := [``propext, ``Classical.choice, ``Quot.sound].contains name
 
 /-- A process imports once, so what it has found stays true. -/
-initialize knownAxioms : IO.Ref (Std.HashMap Name (Array Name)) ← IO.mkRef {}
+initialize knownAxioms : IO.Ref (PersistentHashMap Name (Array Name)) ← IO.mkRef {}
 
 /-- The input and output of the second process. -/
 initialize fullImport : IO.Ref (Option (IO.FS.Handle × IO.FS.Handle)) ← IO.mkRef none
+
+/-- The search for axioms that was asked for last. Each starts when the one before it has ended. -/
+initialize lastSearch : IO.Ref (Task (Array Name)) ← IO.mkRef (.pure #[])
 
 /-- A constant whose proof is hidden, or that is not there at all, counts as an axiom. -/
 private def axiomsInProofs (env : Environment) (start : Name) : IO (Array Name) := do
@@ -26,7 +29,7 @@ private def axiomsInProofs (env : Environment) (start : Name) : IO (Array Name) 
     waiting := waiting.pop
     if isStandard name || seen.contains name then continue
     seen := seen.insert name
-    match known[name]?, env.find? name with
+    match known.find? name, env.find? name with
     | some axioms, _ => found := found ++ axioms
     | none, none => found := found.push name
     | none, some info =>
@@ -68,10 +71,27 @@ def prepareAxioms (env : Environment) : IO Unit := do
     fullImport.set (some (child.stdin, child.stdout))
   catch _ => pure ()
 
-/-- Those that are not standard. -/
-def importedAxioms (name : Name) : CoreM (Array Name) := do
+private def searchAxioms (env : Environment) (name : Name) : IO (Array Name) := do
+  let some pipes ← fullImport.get | axiomsInProofs env name
+  let axioms ← askFullImport pipes #[name]
+  knownAxioms.modify (·.insert name axioms)
+  return axioms
+
+/--
+Those that are not standard. The first search through a large library can outlast a tactic's time. So at a `deadline`, a
+reading of `IO.monoMsNow`, this gives none, and the search goes on in the background. A verdict must not set one.
+-/
+def importedAxioms (name : Name) (deadline : Option Nat) : CoreM (Array Name) := do
   if axiomsAreStored then return (← collectAxioms name).filter (!isStandard ·)
-  let some pipes ← fullImport.get | axiomsInProofs ((← getEnv).setExporting false) name
-  return (← (askFullImport pipes #[name]).toBaseIO).toOption.getD #[name]
+  if let some axioms := (← knownAxioms.get).find? name then return axioms
+  let env := (← getEnv).setExporting false
+  let next (_ : Array Name) : BaseIO (Array Name) := (searchAxioms env name).catchExceptions fun _ => pure #[name]
+  let search ← BaseIO.mapTask next (← lastSearch.get) .dedicated
+  lastSearch.set search
+  if let some deadline := deadline then
+    while !(← IO.hasFinished search) do
+      if deadline ≤ (← IO.monoMsNow) then return #[]
+      IO.sleep 1
+  IO.wait search
 
 end Wayfinder

@@ -8,6 +8,8 @@ structure Reliance where
   holes : Array Position := #[]
   names : Array String := #[]
   seen : NameSet := {}
+  /-- For `importedAxioms`. -/
+  deadline : Option Nat := none
 
 instance : ToJson Reliance where
   toJson r := json% {holes: $(r.holes.map fun p => #[p.line, p.column]), names: $(r.names)}
@@ -40,7 +42,7 @@ partial def addTerm (holes : List Position) (owner : Name) (term : Expr) : Relia
     if name == ``sorryAx || isStandard name || (← get).seen.contains name then continue
     modify fun r => { r with seen := r.seen.insert name }
     if (env.getModuleIdxFor? name).isSome then
-      for axiom' in ← importedAxioms name do restOn (if axiom' == ``sorryAx then name else axiom')
+      for axiom' in ← importedAxioms name (← get).deadline do restOn (if axiom' == ``sorryAx then name else axiom')
     else if let some info := env.find? name then
       -- An auxiliary proof is part of the declaration that it was taken out of.
       let owner := if (userName name).isInternalDetail then name.getPrefix else name
