@@ -1,6 +1,7 @@
 import Holes
 import Goals
 import Meaning
+import Reliance
 /-! Runs one tactic under a clock, and applies the first stage of checking to what it did. -/
 open Lean Elab Meta Tactic
 
@@ -65,7 +66,7 @@ them has the kernel check them again in every attempt, which takes five times as
 def deriveEquations (tactic : Syntax) : MetaM Unit := do
   for part in tactic.topDown do
     unless [`Lean.Parser.Tactic.simpLemma, `Lean.Parser.Tactic.grindLemma].contains part.getKind do continue
-    for (name, fields) in ← resolveGlobalName part.getArgs.back!.getId (enableLog := false) do
+    for (name, fields) in ← meanings part.getArgs.back!.getId do
       if fields.isEmpty && !(← isReducible name) then discard <| observing? (getEqnsFor? name)
 
 /-- Statements that have been elaborated at this hole, by their text. -/
@@ -103,7 +104,8 @@ def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : Li
   if terms.any (·.hasAnyFVar fun id => (lctx.find? id).any (·.isAuxDecl)) then return .error "it cites the theorem itself"
   if goals.isEmpty && terms.any (·.hasExprMVar) then return .error "it leaves a metavariable"
   let owner := (← Term.getDeclName?).getD `example
-  let (_, reliance) ← (terms.forM (addTerm holes owner)).run {}
+  -- This only steers the search. The final check waits for every axiom.
+  let (_, reliance) ← (terms.forM (addTerm holes owner)).run { deadline := some ((← IO.monoMsNow) + 500) }
   -- What a tactic hides in an auxiliary theorem is blamed on the declaration that it is proving.
   if reliance.names.contains (userName owner).toString then return .error "it uses `sorry` or the declaration itself"
   let (_, used) ← if goals.isEmpty then (terms.forM cited).run {} else pure ((), {})
