@@ -41,7 +41,7 @@ def test_a_project_goes_from_red_to_green(project, tmp_path, module):
 
 def test_what_stays_broken_holds_back_only_what_needs_it(project, tmp_path):
     files = {
-        "P/A.lean": "theorem a : 1 = 2 := rfl\n",
+        "P/A.lean": "theorem a : 1 = 2 := rfl\ntheorem Nat.le_refl (n : Nat) : n ≤ n := by omega\n",
         "P/B.lean": "import P.A\ntheorem b : 1 = 2 ∧ 1 + 2 = 2 + 1 := ⟨a, Nat.add_commute 1 2⟩\n"
         "theorem c : 1 + 2 = 2 + 1 := Nat.add_commute 1 2\ndef d : Nat := gone\n",
         "P.lean": "import P.B\n",
@@ -49,6 +49,6 @@ def test_what_stays_broken_holds_back_only_what_needs_it(project, tmp_path):
     with project(files) as prover:
         report = prover.repair()
     statuses = {hole.declaration: hole.status for hole in report.holes}
-    assert statuses == {"a": "open", "b": "conditional", "c": "proved", "d": "open"}
+    assert statuses == {"a": "open", "Nat.le_refl": "open", "b": "conditional", "c": "proved", "d": "open"}
     assert [error.message.partition(",")[0] for error in report.errors] == ["It imports P.B"]
     assert {name: (tmp_path / name).read_text() for name in files} == files

@@ -31,6 +31,7 @@ def test_a_block_is_divided_into_its_tactics(steps):
             ["rfl", "cases n with\n  | _ => simp"],
         ),
         ("calc a = b := by simp\n  _ = c := by\n    ring", ["simp", "ring"]),
+        ("if p then\n  simp\nelse if q then\n  rfl\nelse\n  grind", ["simp", "rfl", "grind"]),
         ("case left h => exact h", ["exact h"]),
     ],
 )

@@ -85,6 +85,7 @@ class Changes:
         remembered = recall(self._mends, self._stop.error or "", step.text)
         yield from self._instead(text for text in remembered if text or len(self._script.steps) > 1)
         yield from self._instead(self._successors())
+        yield from self._instead(step.for_other_cases(self._cases))
         yield from self._instead(self._renames(self._unknown, RENAMES))
         if not self._unknown:
             yield from self._instead(step.variants())
@@ -94,7 +95,6 @@ class Changes:
         if not self._unknown:
             yield from self._instead(step.with_other_arguments())
             yield from self._instead(step.with_other_binders())
-            yield from self._instead(step.for_other_cases(self._cases))
             yield from self._earlier_variants()
 
     def _tactics(self) -> Iterator[Change]:
@@ -193,8 +193,8 @@ class Changes:
                 full = re.sub(r"((?:^|\.)[a-z][^.]*)\..*", r"\1", full) if full.endswith(name) else full
             at = parts.index(full.rpartition(".")[2])
             fields = "".join(f".{part}" for part in parts[at + 1 :])
-            if name in self._unknown:  # Lean lists the cases that there are, and a hypothesis may have a new name.
-                for other in [*quoted[:6], *self._cases]:
+            if name in self._unknown:  # Lean lists the alternatives that there are.
+                for other in quoted[:6]:
                     if other.rpartition(".")[2] not in parts:
                         yield self._step.renamed(name, other + fields)
             suited = [premise.full_name for premise in self._ranked]

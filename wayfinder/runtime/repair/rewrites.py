@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 
@@ -130,9 +131,12 @@ class Step:
                 yield self.put((tactic.end(1), self.code.find("]", listed[-1][1]) + 1), "")
 
     def for_other_cases(self, cases: Sequence[str]) -> Iterator[str]:
-        """For goals that are numbered, and now in another way."""
+        """For goals that now have other names or numbers."""
         if found := re.match(r"case +([\w.']+)", self.code):
-            yield from (self.put(found.span(1), case) for case in cases[:6])
+            yield from (
+                self.put(found.span(1), case)
+                for case in sorted(cases, key=lambda case: -SequenceMatcher(None, found[1], case).ratio())[:6]
+            )
 
     def with_lemmas(self, lemmas: Iterable[str]) -> Iterator[str]:
         """With one more lemma for the tactic nearest to the error that takes them."""

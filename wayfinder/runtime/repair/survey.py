@@ -26,6 +26,11 @@ class Broken(Hole):
     declared: bool = False  # in spite of its errors, Lean declares what it will once the proof is mended
     suggestions: tuple[str, ...] = ()  # for an unknown name outside any proof
 
+    @property
+    def is_duplicate(self) -> bool:
+        """Whether it is a declaration whose name is taken, as when a library has adopted it."""
+        return bool(self.unfit) and self.errors[0].text.endswith("has already been declared")
+
 
 @dataclass(frozen=True)
 class Survey:

@@ -16,7 +16,9 @@ from wayfinder.runtime.run.targets import Target
 from wayfinder.runtime.run.work import SKIP_COMMENT, FileWork, require_lean
 from wayfinder.runtime.search.finding import Finding, Refusals
 from wayfinder.runtime.syntax.edits import EditedText
-from wayfinder.runtime.syntax.spans import Position
+from wayfinder.runtime.syntax.lexer import THEOREMS
+from wayfinder.runtime.syntax.outline import Outline
+from wayfinder.runtime.syntax.spans import Lines, Position, Span
 from wayfinder.runtime.verify.verifier import Verdict
 
 MENDS = 200  # the latest, that a job is told of
@@ -74,10 +76,18 @@ class RepairWork(FileWork):
         return hole in self.statuses and self.statuses[hole].proof == hole.text
 
     def compilable(self) -> str:
-        """The text as it would be written, with `sorry` for the proofs that stay broken."""
-        proofs = self.survey.proofs if self.survey else []
-        left = {proof: blank(proof) for proof in proofs if proof.errors and not self._is_whole(proof)}
-        return EditedText(self.target.source.text, {**left, **self.verdict.writable.edits}).text
+        """The text as it would be written, with `sorry` for the proofs that stay broken, and without duplicates."""
+        text, found = self.target.source.text, self.survey.found if self.survey else ()
+        lines = Lines(text)
+        edits: dict[Span, str] = dict(self.verdict.writable.edits.items())
+        for each in found:
+            if each.is_duplicate and (command := Outline(text).command_at(lines.offset(each.start))):
+                if command.keyword in THEOREMS:
+                    whole = text[command.start : command.end]
+                    edits[Span(*each.command, whole)] = "\n" * whole.count("\n")
+            elif each.errors and not (each.unfit or each in edits or self._is_whole(each)):
+                edits[each] = blank(each)
+        return EditedText(text, edits).text
 
     def save(self) -> None:
         if self._cache and self.holes:

@@ -67,6 +67,8 @@ def notes(work: FileWork) -> list[Problem]:
 
 
 def _why_open(work: FileWork, hole: Hole, known: HoleStatus) -> str:
+    if isinstance(hole, Broken) and hole.is_duplicate:
+        return "its name is taken: if an import now has it, delete it here, and else rename it"
     if isinstance(hole, Broken) and hole.unfit:
         place = "its statement" if hole.unfit == "statement" else "a definition or a command"
         names = " or ".join(f"`{name}`" for name in hole.suggestions)

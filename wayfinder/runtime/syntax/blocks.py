@@ -18,6 +18,7 @@ BRANCH = re.compile(r"[·.](?=\s)|(?:case|next)\s[^\n]*?=>")
 _SCOPE = re.compile(r"classical(?![\w'])|(?:open|set_option)\s[^\n]*?\sin(?=\s)")
 _HAS_ARMS = re.compile(r"(?:induction|cases|match|fun_induction|fun_cases|intro|mvcgen)\s")
 _ARM = re.compile(r"(?:^ *|(?<=with) +)(\|)(?:(?!=>)[^\n])*=>", re.M)
+_THEN_OR_ELSE = re.compile(r"\b(?:then|else)(?= *\n)")
 _OPENS_BLOCK = re.compile(r"(?:\bby|=>|·|\bclassical|\sin)\Z")
 _UNFINISHED = re.compile(r"(?:\b(?:by|using!?|with|from|exact|refine|at|in|calc|fun)|:=|=>|<;>|<\||[↦←→↔∧∨=:$▸])\Z")
 _CONTINUES = re.compile(r"\||<;>|_\s|:=|(?:then|else|with|using|at|invariants)\s")
@@ -112,6 +113,11 @@ def inner_blocks(code: str, start: int, end: int) -> list[Block]:
     if opening := BRANCH.match(code, start, end) or _SCOPE.match(code, start, end):
         return [Block(start, *trimmed(code, opening.end(), end))]
     found: list[Block] = []
+    for word in _THEN_OR_ELSE.finditer(code, start, end) if code.startswith("if ", start) else ():
+        if not (found and found[-1].holds(word.start())) and not is_bracketed(code, start, word.start()):
+            found.append(block_after(code, word.start(), word.end(), end))
+    if found:
+        return found
     arms = [*_ARM.finditer(code, start, end)] if _HAS_ARMS.match(code, start) else []
     arms = [arm for arm in arms if arm is arms[0] or column(code, arm.start(1)) <= column(code, arms[0].start(1))]
     for arm, following in zip(arms, [*(arm.start() for arm in arms[1:]), end], strict=False):
