@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
-__all__ = ["Change", "Premise", "Problem", "Prover", "Report", "Result", "WayfinderError"]
+__all__ = ["Change", "Premise", "Problem", "Prover", "Report", "Result", "Stuck", "WayfinderError"]
 
 if TYPE_CHECKING:
     from wayfinder.api import Prover
     from wayfinder.errors import WayfinderError
-    from wayfinder.records import Change, Problem, Report, Result
+    from wayfinder.records import Change, Problem, Report, Result, Stuck
     from wayfinder.runtime.premises.selector import Premise
 
 _HOMES = {"Prover": "api", "WayfinderError": "errors", "Premise": "runtime.premises.selector"}

@@ -11,7 +11,7 @@ from wayfinder.records import Report, Result
 from wayfinder.runtime.run.runner import Runner
 from wayfinder.runtime.run.targets import Target, find_targets, goal_target, text_target
 from wayfinder.runtime.syntax.source import Source
-from wayfinder.settings import load_settings
+from wayfinder.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -34,9 +34,11 @@ class Options(TypedDict, total=False):
     without: Sequence[str]
     exclude: Sequence[str]
     tactics: Sequence[str]
+    hints: Sequence[str]
     axioms: Sequence[str]
     changed: str
     no_cache: bool
+    sketch: bool
     deprecated: bool
 
 
@@ -62,10 +64,12 @@ class Prover:
         with self._turn:
             return self._runner.run(targets, problems, write=write)
 
-    def prove_text(self, text: str, path: str | Path = "Text.lean", line: int | None = None) -> Report:
+    def prove_text(
+        self, text: str, path: str | Path = "Text.lean", line: int | None = None, hints: Iterable[str] = ()
+    ) -> Report:
         """Works on `text` as if it were the file at `path`, which is not changed. `line` picks that line's holes."""
         with self._turn:
-            return self._runner.run([self._text_target(text, path, line)])
+            return self._runner.run([self._text_target(text, path, line, hints)])
 
     def repair(self, *paths: str | Path, write: bool = False) -> Report:
         """As `prove`, for the proofs that Lean rejects. Each result spans one, and its `proof` is the mended text."""
@@ -78,9 +82,9 @@ class Prover:
         with self._turn:
             return self._runner.run([self._text_target(text, path, line)], repair=True)
 
-    def prove_goal(self, goal: str, imports: Iterable[str] = ()) -> Result:
+    def prove_goal(self, goal: str, imports: Iterable[str] = (), hints: Iterable[str] = ()) -> Result:
         """Proves one proposition. The result's `proof` goes after `by`. A goal that Lean refuses is an error."""
-        target = goal_target(goal, _listed(imports), self._settings, self._project)
+        target = goal_target(goal, _listed(imports), self._hinted(self._project, hints), self._project)
         with self._turn:
             report = self._runner.run([target])
         if report.errors:
@@ -120,10 +124,13 @@ class Prover:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _text_target(self, text: str, path: str | Path, line: int | None) -> Target:
+    def _hinted(self, folder: Path, hints: Iterable[str]) -> Settings:
+        return load_settings(folder, {**self._options, **({"hints": named} if (named := _listed(hints)) else {})})
+
+    def _text_target(self, text: str, path: str | Path, line: int | None, hints: Iterable[str] = ()) -> Target:
         file = self._project / path
         source = Source(file.absolute(), text.encode(errors="replace"))
-        settings = load_settings(file.parent, self._options)
+        settings = self._hinted(file.parent, hints)
         return text_target(file.as_posix(), source, settings, [(line, None)] if line else [])
 
 

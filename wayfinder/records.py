@@ -1,12 +1,21 @@
 """What a run found."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 SCHEMA = 1
 
 Status = Literal["proved", "open", "conditional", "skipped"]
+
+
+@dataclass(frozen=True)
+class Stuck:
+    """The best unfinished proof of a hole. Lean has read it in the hole's place, with no error."""
+
+    proof: str  # the text that would replace the hole, with a `sorry` for each goal
+    goals: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,10 @@ class Result:
     rests_on: tuple[str, ...] = ()  # why it is conditional
     false: bool = False  # Lean checked a counterexample, which `reason` gives
     remark: str | None = None  # about the statement, such as that its hypotheses contradict each other
+    stuck: Stuck | None = None  # how far the search of an open hole got
+    claims: tuple[str, ...] = ()  # each passed the tests and would close a stuck goal, but was not proved
+    tests: int | None = None  # that the goal of an open hole passed; 0 if it could not be tested
+    sketched: bool = False  # `stuck` is among the changes to the file
     error: str | None = None  # what Lean says of a broken proof; the hole is then that whole proof
 
 
@@ -70,7 +83,7 @@ class Report:
         """What `wayfinder prove --json` prints."""
         return {
             "schema": SCHEMA,
-            "holes": [{**vars(hole), "rests_on": list(hole.rests_on)} for hole in self.holes],
+            "holes": [json.loads(json.dumps(asdict(hole))) for hole in self.holes],
             "summary": {**self.counts, "seconds": round(self.seconds, 3)},
             "written": [change.file for change in self.changes if change.written],
             "errors": [dict(vars(problem)) for problem in self.errors],

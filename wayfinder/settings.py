@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -39,9 +40,11 @@ class Settings:
     without: frozenset[str] = frozenset()
     exclude: tuple[Exclusion, ...] = ()
     tactics: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()  # lemmas and definitions to try first
     axioms: tuple[str, ...] = ()
     changed: str | None = None  # a git revision
     no_cache: bool = False
+    sketch: bool = False  # whether an open hole is replaced by its best unfinished proof
     deprecated: bool = False  # whether `repair` also replaces names that only draw a warning
 
     # What the command does with the results.
@@ -116,6 +119,8 @@ def _convert(name: str, kind: Any, value: Any, folder: Path) -> Any:
         raise WayfinderError(f"`{name}` must be one of {', '.join(CHOICES[name])}, not {value!r}.")
     if name in MAXIMA and not 0 < value <= MAXIMA[name]:
         raise WayfinderError(f"`{name}` must be above 0 and at most {MAXIMA[name]}, not {value}.")
+    if name == "hints" and not re.fullmatch(r"(?:[\w'!?]+|«[^»\n]+»)(?:\.(?:[\w'!?]+|«[^»\n]+»))*", value):
+        raise WayfinderError(f"A hint must be the name of a lemma or a definition, not {value!r}.")
     if "\0" in str(value):
         raise WayfinderError(f"`{name}` cannot hold a NUL character.")
     # `Path.expanduser` raises for an unknown user, where a shell would leave the name as it is.

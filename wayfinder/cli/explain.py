@@ -9,14 +9,13 @@ import click
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.project.files import lean_file
-from wayfinder.runtime.reports.findings import printable
+from wayfinder.runtime.reports.findings import advice_lines, dedented, printable
 from wayfinder.runtime.run.document import Document
 from wayfinder.runtime.run.targets import split_place
 from wayfinder.runtime.run.work import UNFIT
 from wayfinder.runtime.search.assembly import needed, steps
 from wayfinder.runtime.search.discovery import Discovery
 from wayfinder.runtime.search.loop import TriedMove
-from wayfinder.runtime.search.proof import Proof
 from wayfinder.runtime.search.tree import Node
 from wayfinder.runtime.syntax.source import Source
 from wayfinder.settings import CHOICES, load_settings
@@ -60,15 +59,22 @@ def command(place: str, attempts: int, **given: Any) -> None:
                 _section("The model", list(_reading(search.root)))
                 _section("Premises", list(_premises(search.root)))
                 _section(f"Tried, on {len(search.nodes)} goals", list(_attempts(search.attempts, attempts)))
-                if not finding.proof and 0 < (furthest := Proof.furthest(search.root)).closed < 1:
-                    _section("As far as it got", furthest.text.split("\n"))
+            for search in searcher.calculations:
+                _section("Tried as mathematics", list(_attempts(search.attempts, attempts)))
             for discovery in searcher.discoveries:
                 if claims := list(_claims(discovery)):
                     _section("Claims", claims)
+            if sketch := finding.advice.sketch:
+                _section("As far as it got", dedented(sketch, hole.start.column).split("\n"))
+                _section("Goals left", "\n\n".join(finding.advice.goals).split("\n"))
+            if not finding.proof and (
+                remarks := [*advice_lines(finding.advice.claims, finding.advice.tests), *filter(None, [finding.remark])]
+            ):
+                _section("Advice", remarks)
             title = "Found, and still to be verified by `wayfinder prove`," if finding.proof else "Left open"
             _section(
                 f"{title} after {finding.seconds:.2f} s",
-                (finding.proof or finding.reason or "").strip("\n").split("\n"),
+                dedented(finding.proof or finding.reason or "", hole.start.column).split("\n"),
             )
 
 
@@ -132,3 +138,7 @@ def _attempts(attempts: list[TriedMove], most: int) -> Iterator[str]:
         yield f"goal {goal:<3} {attempt.outcome.seconds * 1000:5.0f} ms  {tactic}  → {result}"
     if len(tried) > most:
         yield f"and {len(tried) - most} more (--attempts lists more)"
+    for node, number in [*numbers.items()][1:]:
+        first, shown = next(iter(numbers)).state.goals[0], node.state.goals[0]
+        new = [line for line in shown.text.split("\n") if line not in first.text.split("\n")[:-1]]
+        yield from (f"{f'goal {number}' * (not at):<8} {line}" for at, line in enumerate(new))

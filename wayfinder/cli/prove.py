@@ -63,6 +63,10 @@ def run_options(function: Any) -> Any:
 @click.argument("paths", nargs=-1)
 @click.option("--goal", metavar="TEXT", help="Prove one proposition in place of files.")
 @click.option("--import", "imports", metavar="MODULE", multiple=True, help="A module that the goal needs. Repeatable.")
+@click.option(
+    "--hint", "hints", metavar="NAME", multiple=True, help="A lemma or a definition to try first. Repeatable."
+)
+@flag("--sketch/--no-sketch", "Also put the best unfinished proof in place of each open hole.")
 @run_options
 def command(
     paths: tuple[str, ...], goal: str | None, imports: tuple[str, ...], interactive: bool, **given: Any

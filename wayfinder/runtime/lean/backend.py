@@ -130,6 +130,7 @@ class Outcome:
     reliance: Reliance = field(default_factory=Reliance)  # extra: what the term that it built rests on
     warned: bool = False  # the tactic drew a warning of its own
     used: tuple[str, ...] = ()  # extra: the theorems in the term that it built
+    said: tuple[str, ...] = ()  # extra: what it printed, such as the suggestion of `simp?`
     generates: bool = False  # extra: it adds constants of the kind in `Elaboration.generated`
     improper: bool = False  # the tactic ran, and its error is only that it cites its own theorem or a `sorry`
 

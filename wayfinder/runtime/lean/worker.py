@@ -82,7 +82,13 @@ class Worker:
         self._handles.update(zip(states, value["states"], strict=True))
         reliance, used = _reliance(value["reliance"]), tuple(value["used"])
         return Outcome(
-            elapsed, states, reliance=reliance, warned=value["warned"], used=used, generates=value["generates"]
+            elapsed,
+            states,
+            reliance=reliance,
+            warned=value["warned"],
+            used=used,
+            said=tuple(value["said"]),
+            generates=value["generates"],
         )
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:

@@ -29,19 +29,26 @@ class Refuter:
         self._vocabulary, self._state, self._proofs = vocabulary, state, cache(proofs)
         self._outcomes = self._tests()
         self._confirmations = 0
+        self.failed = False  # whether a test has, even if Lean did not confirm it
         self.passed = 0  # tests in which the premises and the conclusion held
 
     def run(self, tests: int, seconds: float) -> Counterexample | None:
         self._vocabulary.deadline = deadline = time.monotonic() + seconds
         try:
             for _, values in zip(range(tests), self._outcomes, strict=False):
-                if values is not None and (found := self._confirm(values)):
+                if values is not None and self._confirmations < CONFIRMATIONS and (found := self._confirm(values)):
                     return found
-                if time.monotonic() > deadline or self._confirmations >= CONFIRMATIONS:
+                if time.monotonic() > deadline or (self.failed and self._confirmations >= CONFIRMATIONS):
                     break
             return None
         finally:
             self._vocabulary.deadline = float("inf")
+
+    def is_doubtful(self, tests: int, seconds: float) -> bool:
+        """Whether a test fails. Lean is not asked to confirm it."""
+        self._confirmations = CONFIRMATIONS
+        self.run(tests, seconds)
+        return self.failed
 
     def _tests(self) -> Iterator[list[Any] | None]:
         """For each test, the values if they seem to refute the goal."""
@@ -65,6 +72,7 @@ class Refuter:
             if step > 20 * HOPELESS and not met:
                 return
             refuted += [row] * failed
+            self.failed |= failed
             yield [*map(encode, variables.values(), row)] if failed and row is not None else None
 
     def _confirm(self, values: list[Any]) -> Counterexample | None:

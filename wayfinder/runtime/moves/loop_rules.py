@@ -17,62 +17,76 @@ _LAZY = {"Bool.and": "(a && b) = if a then b else false", "Bool.or": "(a || b) =
 
 _RULES = {
     ("fold", "list"): """\
-{α β : Type _} {C : Prop} {f : β → α → β} {xs init r} (h : xs.foldl f init = r) (inv : List α → β → Prop)
+{α β : Type _} {C : Prop} {f : β → α → β} {xs init r}
+    (h : xs.foldl f init = r) (inv : List α → β → Prop)
     (start : inv [] init) (stop : inv xs r → C)
-    (step : ∀ seen x rest s, xs = seen ++ x :: rest → inv seen s → inv (seen ++ [x]) (f s x)) : C := by
-  obtain ⟨seen, rest, s, hx, hs, h⟩ : ∃ seen rest s, xs = seen ++ rest ∧ inv seen s ∧ rest.foldl f s = r :=
+    (step : ∀ seen x rest s, xs = seen ++ x :: rest → inv seen s →
+      inv (seen ++ [x]) (f s x)) : C := by
+  obtain ⟨seen, rest, s, hx, hs, h⟩ :
+      ∃ seen rest s, xs = seen ++ rest ∧ inv seen s ∧ rest.foldl f s = r :=
     ⟨[], xs, init, rfl, start, h⟩
   induction rest generalizing seen s with
   | nil => exact stop (by simpa [hx, ← h] using hs)
   | cons x rest ih => exact ih _ _ (hx.trans (List.append_cons ..)) (step _ _ _ _ hx hs) h""",
     ("fold", "range"): """\
-{β : Type _} {C : Prop} {f : β → Nat → β} {a n init r} (h : (List.range' a n).foldl f init = r)
-    (inv : Nat → β → Prop) (start : inv a init) (stop : inv (a + n) r → C)
+{β : Type _} {C : Prop} {f : β → Nat → β} {a n init r}
+    (h : (List.range' a n).foldl f init = r) (inv : Nat → β → Prop)
+    (start : inv a init) (stop : inv (a + n) r → C)
     (step : ∀ i s, a ≤ i → i < a + n → inv i s → inv (i + 1) (f s i)) : C := by
   induction n generalizing a init with
   | zero => exact stop (h ▸ start)
   | succ n ih =>
-    exact ih h (step _ _ (by omega) (by omega) start) (fun hr => stop (Nat.add_right_comm a 1 n ▸ hr :))
+    exact ih h (step _ _ (by omega) (by omega) start)
+      (fun hr => stop (Nat.add_right_comm a 1 n ▸ hr :))
       fun i s _ _ => step i s (by omega) (by omega)""",
     ("for", "list"): """\
-{α β : Type _} {C : Prop} {f : α → β → Id (ForInStep β)} {xs : List α} {init r} (h : (forIn xs init f).run = r)
-    (inv : List α → β → Prop) (start : inv [] init) (stop : inv xs r → C)
-    (step : ∀ seen x rest s t, xs = seen ++ x :: rest → inv seen s → (f x s).run = .yield t → inv (seen ++ [x]) t)
-    (exit : ∀ seen x rest s, xs = seen ++ x :: rest → inv seen s → (f x s).run = .done r → C) : C := by
-  obtain ⟨seen, rest, s, hx, hs, h⟩ : ∃ seen rest s, xs = seen ++ rest ∧ inv seen s ∧ (forIn rest s f).run = r :=
+{α β : Type _} {C : Prop} {f : α → β → Id (ForInStep β)} {xs : List α}
+    {init r} (h : (forIn xs init f).run = r) (inv : List α → β → Prop)
+    (start : inv [] init) (stop : inv xs r → C)
+    (step : ∀ seen x rest s t, xs = seen ++ x :: rest → inv seen s →
+      (f x s).run = .yield t → inv (seen ++ [x]) t)
+    (exit : ∀ seen x rest s, xs = seen ++ x :: rest → inv seen s →
+      (f x s).run = .done r → C) : C := by
+  obtain ⟨seen, rest, s, hx, hs, h⟩ :
+      ∃ seen rest s, xs = seen ++ rest ∧ inv seen s ∧ (forIn rest s f).run = r :=
     ⟨[], xs, init, rfl, start, h⟩
   induction rest generalizing seen s with
   | nil => exact stop (by simpa [hx, ← h] using hs)
   | cons x rest ih =>
     rw [List.forIn_cons, Id.run_bind] at h
-    split at h <;> rename_i hf
-    · exact exit _ _ _ _ hx hs (h ▸ hf)
-    · exact ih _ _ (hx.trans (List.append_cons ..)) (step _ _ _ _ _ hx hs hf) h""",
+    split at h
+    next hf => exact exit _ _ _ _ hx hs (h ▸ hf)
+    next hf => exact ih _ _ (hx.trans (List.append_cons ..)) (step _ _ _ _ _ hx hs hf) h""",
     ("for", "range"): """\
-{β : Type _} {C : Prop} {f : Nat → β → Id (ForInStep β)} {a n init r} (h : (forIn (List.range' a n) init f).run = r)
-    (inv : Nat → β → Prop) (start : inv a init) (stop : inv (a + n) r → C)
+{β : Type _} {C : Prop} {f : Nat → β → Id (ForInStep β)} {a n init r}
+    (h : (forIn (List.range' a n) init f).run = r) (inv : Nat → β → Prop)
+    (start : inv a init) (stop : inv (a + n) r → C)
     (step : ∀ i s t, a ≤ i → i < a + n → inv i s → (f i s).run = .yield t → inv (i + 1) t)
     (exit : ∀ i s, a ≤ i → i < a + n → inv i s → (f i s).run = .done r → C) : C := by
   induction n generalizing a init with
   | zero => exact stop (h ▸ start)
   | succ n ih =>
     rw [List.range'_succ, List.forIn_cons, Id.run_bind] at h
-    split at h <;> rename_i hf
-    · exact exit a _ (by omega) (by omega) start (h ▸ hf)
-    · exact ih h (step _ _ _ (by omega) (by omega) start hf) (fun hr => stop (Nat.add_right_comm a 1 n ▸ hr :))
-        (fun i s t _ _ => step i s t (by omega) (by omega)) fun i s _ _ => exit i s (by omega) (by omega)""",
+    split at h
+    next hf => exact exit a _ (by omega) (by omega) start (h ▸ hf)
+    next hf =>
+      exact ih h (step _ _ _ (by omega) (by omega) start hf)
+        (fun hr => stop (Nat.add_right_comm a 1 n ▸ hr :))
+        (fun i s t _ _ => step i s t (by omega) (by omega))
+        fun i s _ _ => exit i s (by omega) (by omega)""",
     ("while", ""): """\
-{β : Type _} {C : Prop} {f : Unit → β → Id (ForInStep β)} {init r} (h : (forIn Lean.Loop.mk init f).run = r)
-    (inv : β → Prop) (size : β → Nat) (start : inv init)
+{β : Type _} {C : Prop} {f : Unit → β → Id (ForInStep β)} {init r}
+    (h : (forIn Lean.Loop.mk init f).run = r) (inv : β → Prop) (size : β → Nat)
+    (start : inv init)
     (step : ∀ s t, inv s → (f () s).run = .yield t → inv t ∧ size t < size s)
     (exit : ∀ s, inv s → (f () s).run = .done r → C) : C := by
   induction hn : size init using Nat.strongRecOn generalizing init with | _ n ih
   rw [forIn, Lean.instForInLoopUnitOfMonad] at h
   dsimp only at h
   rw [Lean.Loop.forIn_eq_of_monadTail, Id.run_bind] at h
-  split at h <;> rename_i hf
-  · exact exit _ start (h ▸ hf)
-  · exact ih _ (hn ▸ (step _ _ start hf).2) h (step _ _ start hf).1 rfl""",
+  split at h
+  next hf => exact exit _ start (h ▸ hf)
+  next hf => exact ih _ (hn ▸ (step _ _ start hf).2) h (step _ _ start hf).1 rfl""",
 }
 
 Texts = Callable[[Term, list[Term], str], list[str]]  # of a term under binders of a kind: plain, and with more types

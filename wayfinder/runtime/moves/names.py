@@ -21,6 +21,16 @@ class Names:
         for local in goal.locals:
             if "✝" in local.name:
                 stem = local.name.partition("✝")[0]
+                if stem == "a" and not local.is_proof:  # what Lean calls a constructor's field that has no name
+                    stem = (
+                        "n"
+                        if local.head == "Nat"
+                        else "x"
+                        if not local.recursive
+                        else "xs"
+                        if " " in local.type
+                        else "t"
+                    )
                 stem = "ih" if re.search(r"ih\d*$", stem) else "h" if local.is_proof else stem
                 self._renamed.append(name := self.fresh(stem if NAME.fullmatch(stem) else "x")[0])
                 self._taken.add(name)

@@ -29,6 +29,7 @@ class Surroundings:
     premises: "Callable[[], Premises]"
     neighbours: Callable[[], Neighbours]
     tester: "Callable[[], Tester]"
+    hints: tuple[str, ...] = ()  # the names that the user gave, as far as Lean knows them
 
     @cached_property
     def available(self) -> frozenset[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from wayfinder.runtime.moves import analogy, closers, premises, recursion, structure
+from wayfinder.runtime.moves import analogy, closers, hints, premises, recursion, structure
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.situation import Situation
 
@@ -21,7 +21,14 @@ def later_stages(here: Situation) -> Iterable[Move]:
 
 
 SOURCES: dict[Move, list[Source]] = {
-    BASICS: [closers.closers, recursion.following, structure.structural, premises.inherited, later_stages],
+    BASICS: [
+        hints.hinted,
+        closers.closers,
+        recursion.following,
+        structure.structural,
+        premises.inherited,
+        later_stages,
+    ],
     PREMISES: [premises.with_sets, premises.one_at_a_time, premises.at_every_leaf],
     ANALOGY: [analogy.borrowed],
 }

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator, Sequence
 
 from wayfinder.records import Report, Result
 
@@ -35,6 +36,17 @@ def describe(hole: Result) -> str:
     if hole.error:
         words = f"{f'{name} is mended' if hole.status == 'proved' else words} ({hole.error})"
     return f"{words} ({hole.remark})" if hole.remark else words
+
+
+def dedented(proof: str, column: int) -> str:
+    """The text that replaces a hole at that column, moved to the margin."""
+    return textwrap.dedent(proof if proof.startswith("\n") else " " * column + proof).strip("\n")
+
+
+def advice_lines(claims: Sequence[str], tests: int | None) -> Iterator[str]:
+    if tests is not None:
+        yield f"The goal passed {tests:,} tests." if tests else "The goal could not be tested, so it may be false."
+    yield from (f"This lemma passed the tests and would help, but was not proved: {claim}" for claim in claims)
 
 
 def is_notable(hole: Result) -> bool:

@@ -104,7 +104,7 @@ class Document:
         if guessed and (finding := self._try_termination_proofs(hole, seconds, refusals)):
             return finding
         started = time.process_time()
-        finding = self.searcher.prove(hole, seconds, refusals, proved)
+        finding = self.searcher.prove(hole, seconds, refusals, proved, advise=True)
         if guessed and finding.false:
             reason = "the measure that Lean guessed does not decrease; `termination_by` gives another"
             finding = replace(finding, false=False, reason=reason)
@@ -150,10 +150,17 @@ class Document:
         )
         return self.premises().rank(state, limit, reading.embedding if reading else None)
 
-    def verify(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
+    def verify(
+        self,
+        original: Elaboration,
+        candidates: Mapping[Hole, str],
+        conditional: bool,
+        sketches: Mapping[Hole, str] | None = None,
+    ) -> Verdict[Hole]:
         if not self._loaded:  # Every proof came from the cache, so this is the backend's first job.
             self._note_imports(original)
-        return Verifier(self.backend, self.text, original, self.settings.axioms).verify(candidates, conditional)
+        verifier = Verifier(self.backend, self.text, original, self.settings.axioms, sketches={*(sketches or ())})
+        return verifier.verify({**candidates, **(sketches or {})}, conditional)
 
     def verify_apart(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
         """Verifies each proof with every other hole open. The text below the proofs is checked once, for them all."""

@@ -29,7 +29,7 @@ def verify_against_edited_imports(overlay: Overlay) -> dict[FileWork, Gain]:
         try:
             task = replace(task, file=overlay.overlaid(task.file, edits))
             verdict = overlay.session().run(
-                task, Document.verify, work.loaded.elaboration, before.edits, work.conditional
+                task, Document.verify, work.loaded.elaboration, before.edits, work.conditional, before.sketches
             )
         except WayfinderError as error:
             work.notes.append(f"Its proofs could not be checked against its edited imports: {error.cause}")

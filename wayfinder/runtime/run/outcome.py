@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wayfinder.records import Problem, Result, Status
+from wayfinder.records import Problem, Result, Status, Stuck
 from wayfinder.runtime.lean.backend import Hole, Message
 from wayfinder.runtime.repair.survey import Broken
 from wayfinder.runtime.run.mending import RepairWork
@@ -36,6 +36,14 @@ def result(work: FileWork, hole: Hole) -> Result:
         rests_on = tuple(map(str, work.verdict.rests_on[hole]))
         status: Status = "conditional" if rests_on else "proved"
         return replace(base, status=status, proof=proof, rests_on=rests_on, remark=known.remark)
+    sketch, goals, claims, tests = known.advice
+    base = replace(
+        base,
+        stuck=Stuck(sketch, (*goals,)) if sketch else None,
+        claims=(*claims,),
+        tests=tests,
+        sketched=hole in work.verdict.sketches,
+    )
     return replace(base, reason=_why_open(work, hole, known), false=known.false, remark=known.remark)
 
 

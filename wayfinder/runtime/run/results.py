@@ -14,6 +14,7 @@ from wayfinder.folders import SHIPPED_MODEL, SHIPPED_NETWORK
 from wayfinder.runtime.lean.backend import Elaboration, Hole, Message
 from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.run.inputs import imports_digest, included_digest
+from wayfinder.runtime.search.finding import Advice
 from wayfinder.runtime.syntax.lexer import THEOREMS
 from wayfinder.runtime.syntax.outline import Outline
 from wayfinder.runtime.syntax.spans import Lines, Position
@@ -48,6 +49,7 @@ class HoleStatus:
     false: bool = False
     exhausted: bool = False
     remark: str | None = None
+    advice: Advice = Advice()  # noqa: RUF009 (it is a tuple)
 
     def wants(self, seconds: float) -> bool:
         return not (self.proof or self.false or self.exhausted) and self.allowed < seconds
@@ -68,7 +70,7 @@ class ResultCache:
         self._included = included_digest(file, text)
         # The code is in the key, so an entry is only ever read by the version that wrote it.
         inputs = (setup, str(file.path), self._included)
-        self._key = digest(_code_digest(), _model_digest(settings.model), search, machine, inputs)
+        self._key = digest(_code_digest(), _model_digest(settings.model), search, settings.hints, machine, inputs)
         self._mends_key, self._no_cache = digest(self._key, text, settings.deprecated), settings.no_cache
         self._entry = None if settings.no_cache or self._included is None else recall("results", self._key)
 
@@ -81,7 +83,11 @@ class ResultCache:
 
     def statuses(self, loaded: LoadedFile) -> dict[Hole, HoleStatus]:
         stored = self._entry["statuses"] if self._entry and self._entry["imports"] == loaded.imports else {}
-        found = {hole: HoleStatus(**stored[key]) for hole, key in self._keys(loaded) if key in stored}
+        found = {
+            hole: HoleStatus(**stored[key] | {"advice": Advice(*stored[key]["advice"])})
+            for hole, key in self._keys(loaded)
+            if key in stored
+        }
         neighbours = self._entry["neighbours"] if self._entry else None
         return {hole: status for hole, status in found.items() if status.proof or neighbours == self._neighbours}
 

@@ -106,6 +106,11 @@ class FileWork:
         found = ((hole, self.statuses[hole].proof) for hole in self.holes if hole in self.statuses)
         return {hole: proof for hole, proof in found if proof and not (hole.unfit or self.skipped(hole))}
 
+    def sketches(self) -> dict[Hole, str]:
+        """The unfinished proofs that are to be written."""
+        found = ((hole, self.statuses[hole].advice.sketch) for hole in self.holes if hole in self.statuses)
+        return {hole: text for hole, text in found if text and self.target.settings.sketch and not self.skipped(hole)}
+
     def search(self, session: Session, hole: Hole, seconds: float) -> None:
         """A search that follows a refusal gets only what is left of the time."""
         assert self.task
@@ -139,13 +144,13 @@ class FileWork:
             f"{self.statuses[hole].reason}; then {finding.reason}" if failed and refusals.proofs else finding.reason
         )
         self.statuses[hole] = HoleStatus(
-            seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark
+            seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark, finding.advice
         )
 
     def verify(self, session: Session) -> list[Hole]:
         """Verifies the candidates, unless the verdict covers just these. Returns the holes whose proofs it refused."""
         assert self.task and self.loaded
-        if (candidates := self.candidates()) == self.verdict.edits:
+        if (candidates := self.candidates()) == self.verdict.edits and self.sketches() == self.verdict.sketches:
             return []
         self.verdict = self._verify(session, candidates)
         for hole, why in self.verdict.refused.items():
@@ -155,7 +160,9 @@ class FileWork:
     def refuse(self, hole: Hole, why: str, for_importer: bool = False) -> None:
         """Drops a hole's proof, so that the search looks for another."""
         status, earlier = self.statuses[hole], self._refusals[hole]
-        assert status.proof
+        if not status.proof:  # It was a sketch.
+            self.statuses[hole] = replace(status, advice=status.advice._replace(sketch=None, goals=()))
+            return
         self._refusals[hole] = Refusals((*earlier.proofs, status.proof), earlier.generating or for_importer)
         allowed = status.allowed if len(earlier.proofs) + 1 >= REFUSALS else 0.0
         self.statuses[hole] = HoleStatus(allowed, reason=f"the proof found, `{status.proof.strip()}`, {why}")
@@ -177,8 +184,10 @@ class FileWork:
 
     def _verify(self, session: Session, candidates: dict[Hole, str]) -> Verdict[Hole]:
         assert self.task and self.loaded
-        job = Document.verify_apart if self.target.apart else Document.verify
-        return session.run(self.task, job, self.loaded.elaboration, candidates, self.conditional)
+        arguments = self.loaded.elaboration, candidates, self.conditional
+        if self.target.apart:
+            return session.run(self.task, Document.verify_apart, *arguments)
+        return session.run(self.task, Document.verify, *arguments, self.sketches())
 
 
 def require_lean(elaboration: Elaboration) -> None:

@@ -11,6 +11,8 @@ from wayfinder.runtime.lemmas.testing import Tester
 from wayfinder.runtime.search.claims import Lemma, Obligation
 
 STATING = 0.6  # seconds for Lean to read a claim
+_WORDS = {"not": "not", "LE.le": "le", "LT.lt": "lt", "Membership.mem": "mem", "HAppend.hAppend": "append"}
+_WORDS |= {"HAdd.hAdd": "add", "HSub.hSub": "sub", "HMul.hMul": "mul", "HDiv.hDiv": "div", "HPow.hPow": "pow"}
 
 
 class Book:
@@ -137,21 +139,31 @@ def _oriented(claim: Claim) -> Claim:
 
 
 def _name(claim: Claim, taken: set[str]) -> str:
-    """From the functions on its left, as Lean's libraries name their lemmas."""
+    """As Lean's libraries name their lemmas: by the functions on the left, and then `of` and those of the premises."""
     pair = sides(claim)
-    parts = (
-        part.symbol for term in (pair[0] if pair else claim.conclusion, *claim.premises) for part in term.subterms()
-    )
-    named = (
-        each
-        for each in parts
-        if each.is_definition
-        or each.is_predicate
-        or (each.is_constructor and each.result and each.result.kind != "bool")
-    )
-    words = [word for each in named if (word := each.name.rpartition(".")[2].strip("_'?!")).isidentifier()][:3]
-    ending = ["comm"] if words and pair and Rule(*pair).is_permutation else ["spec"] if len(words) < 2 else []
-    stem = "_".join([*(words[:1] if ending == ["comm"] else words), *ending])
+    words = _words(pair[0] if pair else claim.conclusion)[:3]
+    given = [word for premise in claim.premises for word in _words(premise)[:1]][:2]
+    if pair and not given and Rule(*pair).is_permutation:
+        words = [*words[:1], "comm"]
+    elif pair and words[:1] == words[1:2] == _words(pair[1])[1:2] and len(claim.term.variables) == 3:
+        words = [*words[:1], "assoc"]
+    elif given:
+        words = [*(words or ["false"]), "of", *given]
+    elif len(words) < 2:
+        words = [*words, *(["eq", *_words(pair[1])[:1]] if pair else ["holds"])]
+    stem = "_".join(words)
     return next(
         name for number in itertools.count() if (name := stem + (f"_{number + 1}" if number else "")) not in taken
     )
+
+
+def _words(term: Term) -> list[str]:
+    """For its functions, relations and constructors, the outermost first."""
+    words = []
+    for symbol in (part.symbol for part in term.subterms()):
+        builds = symbol.is_constructor and symbol.number is None and symbol.result and symbol.result.kind != "bool"
+        if symbol.name in _WORDS:
+            words.append(_WORDS[symbol.name])
+        elif symbol.is_definition or symbol.is_predicate or builds:
+            words.append(symbol.name.rpartition(".")[2].strip("_'?!"))
+    return [word for word in words if word.isidentifier()]

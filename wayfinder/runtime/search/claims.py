@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Assumption, Outcome, State
@@ -50,6 +50,12 @@ class Inference(NamedTuple):
     @property
     def used(self) -> list[Lemma]:
         return [lemma for lemma in self.assumed if lemma.name in self.outcome.used]
+
+    @property
+    def written(self) -> Move:
+        """Without the lemmas that it was given and did not use, since those will not be in the proof."""
+        unused = {lemma.name for lemma in self.assumed if lemma not in self.used}
+        return replace(self.move, premises=tuple(name for name in self.move.premises if name not in unused))
 
 
 @dataclass(eq=False)

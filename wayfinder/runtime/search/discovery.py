@@ -44,6 +44,7 @@ class Help(NamedTuple):
     usable: Callable[[Outcome], bool]  # may refuse what a step rests on
     search: Callable[[State, float], str | None]  # a proof, given that many more seconds
     finished: Callable[[Sequence[str]], float]  # how many finished proofs of the file speak of these constants
+    hints: tuple[str, ...] = ()
 
 
 class Paused(Exception):
@@ -57,7 +58,7 @@ class Discovery:
         self.root = Obligation(state, True, ())
         self.base = self.root  # the goal at which the lemmas are stated
         self.book = Book(backend, tester)
-        self.options = Options(tester.vocabulary, self.book)
+        self.options = Options(tester.vocabulary, self.book, help_.hints)
         self.conjectures = Conjectures(tester, self.book, self.options, self._pause)
         self.share: float | None = None  # its time for each second of the general search; None until the goal is read
         self._effort = self._until = self._credit = 0.0
@@ -79,6 +80,12 @@ class Discovery:
                 self.share = 0.0
         self._credit -= self._clock.spent - started  # One step can take longer than a turn.
         return bool(self.share and self.root.proof)
+
+    def glance(self, goal: Obligation) -> None:
+        """Gives a goal that never had its turn the steps that cost nothing, while the clock allows."""
+        self._until = 0.0
+        with suppress(Paused, RecursionError):
+            self._solve(goal, 0)
 
     def _start(self) -> float:
         vocabulary = self._tester.vocabulary

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from wayfinder.runtime.lean.backend import Hole
 from wayfinder.runtime.search.proof import is_simple
-from wayfinder.runtime.syntax.lexer import outside_brackets, without_comments
+from wayfinder.runtime.syntax.lexer import without_comments
 from wayfinder.runtime.syntax.spans import hang, indentation
+from wayfinder.runtime.syntax.wrapping import LEADING, wrapped
 
 WIDTH = 100
 _SEES_OTHER_GOALS = re.compile(r"\b(all_goals|any_goals|repeat|rotate_left|rotate_right|try|first|case|next)\b")
-_LEADING = re.compile(r" *(?:[·.] +)*")  # what may stand before the first tactic of a line
 
 
 def lay_out(tactics: str, hole: Hole, lines: Sequence[str]) -> str:
@@ -35,19 +34,29 @@ def lay_out(tactics: str, hole: Hole, lines: Sequence[str]) -> str:
         # `cases x` and the like would take in what follows a comma.
         closes = not after or after[0] in ")⟩}" or (after[0] == "," and re.fullmatch(r"\w+( \[.*\])?", tactics))
         if not (opens and closes):
-            return f"(by {_at(tactics, column + 4)})"
+            return _enclosed("(by ", tactics, column, lines[hole.start.line - 1])
+        if after and column > WIDTH // 3 and not _fits(tactics, column + 3):
+            return _enclosed("(by ", tactics, column, lines[hole.start.line - 1])
         if _fits(tactics, column + 3) or after:
             return f"by {_at(tactics, column + 3)}"
         return "by" + _below(tactics, hole, lines)
     starts_block = re.search(r"(\bby|\bdecreasing_by|=>)$", before.rstrip())
-    starts_line = _LEADING.fullmatch(before) and not lead.endswith("<;>") and column > 0
+    starts_line = LEADING.fullmatch(before) and not lead.endswith("<;>") and column > 0
     if is_simple(tactics) and _fits(tactics, column) and not (after.startswith("<;>") and "<;>" in tactics):
         return tactics
     if starts_block and not after:
         return _below(tactics, hole, lines)
-    if (starts_line or starts_block) and (not after or after[0] in ")⟩}"):
+    if (starts_line or (starts_block and column <= WIDTH // 3)) and (not after or after[0] in ")⟩}"):
         return _at(tactics, column)
-    return f"({_at(tactics, column + 1)})"
+    return _enclosed("(", tactics, column, lines[hole.start.line - 1])
+
+
+def _enclosed(opening: str, tactics: str, column: int, line: str) -> str:
+    """Inside brackets Lean asks for no column, so a long proof far to the right can start again on the left."""
+    if column <= WIDTH // 3 or _fits(tactics, column + len(opening) + 1):
+        return f"{opening}{_at(tactics, column + len(opening))})"
+    column = indentation(line) + 4
+    return f"{opening.rstrip()}\n{' ' * column}{_at(tactics, column)})"
 
 
 def _fits(tactics: str, column: int) -> bool:
@@ -61,29 +70,10 @@ def _below(tactics: str, hole: Hole, lines: Sequence[str]) -> str:
     following = next((other for other in lines[hole.end.line : last] if other.strip()), "")
     if not re.search(r"\bby\b|\bcalc\b|\bwhere\b|=>", "\n".join(lines[first - 1 : hole.start.line - 1])):
         line = lines[first - 1]  # the hole is the whole proof, and its line only continues the statement
-    leading = _LEADING.match(line)
+    leading = LEADING.match(line)
     column = max(leading.end() if leading else 0, indentation(following)) + 2
     return "\n" + " " * column + _at(tactics, column)
 
 
 def _at(tactics: str, column: int) -> str:
-    return hang("\n".join(_wrapped(line, WIDTH - column) for line in tactics.split("\n")), column)
-
-
-def _wrapped(line: str, room: int) -> str:
-    """Breaks a long list of premises at its commas."""
-    lists = [found.end() for found in re.finditer(r" \[", line)]
-    if len(line) <= room or not lists or re.search(r"\bby\b|=>", line[: lists[0]]):
-        return line
-    leading = _LEADING.match(line)
-    indent = " " * ((leading.end() if leading else 0) + 2)
-    start = lists[0]
-    commas = outside_brackets(line[start : line.rfind("]")], ", ") or []
-    ends = [start + comma + 1 for comma in commas] + [len(line)]
-    rows = [line[: ends[0]]]
-    for begin, end in pairwise(ends):
-        if len(rows[-1]) + end - begin > room:
-            rows.append(indent + line[begin + 1 : end])
-        else:
-            rows[-1] += line[begin:end]
-    return "\n".join(rows)
+    return hang(wrapped(tactics, WIDTH - column), column)

@@ -8,6 +8,7 @@ from wayfinder.model.banks import tactic_name
 from wayfinder.runtime.lean.backend import Outcome, State
 from wayfinder.runtime.lemmas.refutation import Refuter
 from wayfinder.runtime.moves.closers import SIMP, glance
+from wayfinder.runtime.moves.hints import at_once
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.moves.names import nameless
 from wayfinder.runtime.moves.situation import Surroundings
@@ -68,7 +69,10 @@ class Search:
         clock: Clock,
         plan: Plan | None = None,
     ) -> None:
-        self._plan = plan = plan or Plan([*glance(state.goals[0])], BASICS, expand)
+        goal = state.goals[0]
+        self._plan = plan = plan or Plan(
+            [*at_once(surroundings.hints, bool(goal.facts)), *glance(goal)], BASICS, expand
+        )
         self._backend, self._surroundings, self._prepare, self._clock = (
             surroundings.backend,
             surroundings,
@@ -113,6 +117,10 @@ class Search:
                 )
             node.counterexample = self._refuters[node].run(tests, min(seconds, self._clock.left))
             update(node)
+
+    @property
+    def tests_passed(self) -> int:
+        return refuter.passed if (refuter := self._refuters.get(self.root)) else 0
 
     def _general_proofs(self) -> list[str]:
         """Of the root's hypotheses that speak of no local, such as an earlier `have`, whose proofs the goal lacks."""

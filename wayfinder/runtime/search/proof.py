@@ -1,5 +1,6 @@
 """A proof as a tree of moves, and its text. Its leaves may be open."""
 
+import re
 from dataclasses import dataclass
 
 from wayfinder.runtime.moves.move import Kind, Move
@@ -21,14 +22,13 @@ class Proof:
         assert node.proof
         return cls(node.proof.move, tuple(map(cls.of, node.proof.children)))
 
-    @classmethod
-    def furthest(cls, node: Node, depth: int = 4) -> "Proof":
-        """The one that closes the largest share of its goals, by moves that keep a true goal true."""
-        if node.proof:
-            return cls.of(node)
-        safe = (edge for edge in node.edges if depth and not edge.move.kind.may_falsify)
-        found = (cls(edge.move, tuple(cls.furthest(child, depth - 1) for child in edge.children)) for edge in safe)
-        return max([cls(OPEN), *found], key=lambda proof: proof.closed)
+    @property
+    def open_goals(self) -> int:
+        return sum(proof.open_goals for proof in self.then) + (self.move == OPEN)
+
+    @property
+    def inducts(self) -> bool:
+        return self.move.kind.inducts or any(proof.inducts for proof in self.then)
 
     @property
     def closed(self) -> float:
@@ -45,15 +45,21 @@ class Proof:
             return "".join(f"{arm}=>{_block(text)}" for arm, text in zip(arms, rest, strict=False)) + arms[-1]
         if len(rest) == 1:
             return f"{own}\n{rest[0]}"
-        if len(set(rest)) == 1 and is_simple(rest[0]) and is_simple(own.rpartition("\n")[2]):
+        if len(set(rest)) == 1 and not self.open_goals and is_simple(rest[0]) and is_simple(own.rpartition("\n")[2]):
             return f"{own} <;> {rest[0]}"
-        return "\n".join([own, *(f"· {hang(text, 2)}" for text in rest)])
+        return "\n".join([own, *map(_case, rest)])
 
 
 def is_simple(tactic: str) -> bool:
     """Whether it is one tactic on one line, and would not take in what is written after it."""
     ends_in_block = any(outside_brackets(f" {tactic} ", mark) for mark in (" by ", "; ", " => ", "· ", " | "))
     return "\n" not in tactic and not ends_in_block and not tactic.startswith(("try ", "all_goals ", "repeat "))
+
+
+def _case(text: str) -> str:
+    if named := re.fullmatch(r"(?s)rename_i ([^\n]+)\n(.+)", text):
+        return f"next {named[1]} =>{_block(named[2])}"
+    return f"· {hang(text, 2)}"
 
 
 def _block(text: str) -> str:

@@ -2,28 +2,35 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from itertools import islice
 from threading import Event
 from typing import TYPE_CHECKING
 
 from wayfinder.runtime.lean.backend import Assumption, Backend, Hole, Outcome, State
+from wayfinder.runtime.lemmas.refutation import Refuter
 from wayfinder.runtime.lemmas.testing import Tester
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves.closers import PRODUCTS, SAMPLES
 from wayfinder.runtime.moves.maths.share import MOST, maths_share
+from wayfinder.runtime.moves.move import Move, parse_move
 from wayfinder.runtime.moves.neighbours import Neighbours
 from wayfinder.runtime.moves.situation import Surroundings
 from wayfinder.runtime.project.toolchain import LeanFile
-from wayfinder.runtime.search.assembly import texts
+from wayfinder.runtime.search.assembly import Run, texts
 from wayfinder.runtime.search.claims import Pool
 from wayfinder.runtime.search.clock import Clock
 from wayfinder.runtime.search.discovery import Discovery, Help
-from wayfinder.runtime.search.finding import Finding, Refusals
+from wayfinder.runtime.search.finding import Advice, Finding, Refusals
 from wayfinder.runtime.search.layout import lay_out
-from wayfinder.runtime.search.loop import Policy, Search
+from wayfinder.runtime.search.loop import TESTS, Policy, Search
 from wayfinder.runtime.search.order import FixedOrder
-from wayfinder.runtime.search.proof import Proof, is_simple
+from wayfinder.runtime.search.polish import polish
+from wayfinder.runtime.search.proof import OPEN, Proof, is_simple
 from wayfinder.runtime.search.shorten import shorten
+from wayfinder.runtime.search.stuck import goals_left, helpful_claims, sketches
+from wayfinder.runtime.syntax.hints import hints_beside
 from wayfinder.runtime.syntax.spans import Position, hang
 from wayfinder.settings import Settings
 
@@ -34,6 +41,8 @@ TIDYING = 1.5  # seconds at most for shortening a proof
 LEAST_TIDYING = 0.3  # and at least, even if the search used all its time
 LEMMA_TIDYING = 0.4  # seconds, and as large a share of the time spent, for shortening a proof with lemmas
 TRIAL = 0.25  # seconds for one shorter form of it
+POLISHING = 1.5  # seconds at most for the named cases and the `simp only` of one proof
+LEAST_ADVISED = 0.9  # seconds of search, below which an unfinished proof is not worth its check
 FIRST_TURN = 0.1  # seconds
 SECOND_LOOK = 0.2  # the share of the time that goes to an unconditional proof, once there is a conditional one
 
@@ -58,12 +67,18 @@ class Searcher:
         self._pool: Pool = {}
         self.discoveries: list[Discovery] = []
         self._closed: set[Position] = set()
+        self._hints: tuple[str, ...] = ()  # of the hole at hand
         self.quiet = True  # False has Lean print its errors, which is slow
         self.searches: list[Search] = []
         self.calculations: list[Search] = []
 
     def prove(
-        self, hole: Hole, seconds: float, refusals: Refusals = Refusals(), closed: Collection[Position] | None = ()
+        self,
+        hole: Hole,
+        seconds: float,
+        refusals: Refusals = Refusals(),
+        closed: Collection[Position] | None = (),
+        advise: bool = False,
     ) -> Finding:
         """`closed` are the holes that others have closed. With None, every other hole counts as open."""
         self._closed = set() if closed is None else self._closed
@@ -72,17 +87,24 @@ class Searcher:
         self.searches, self.discoveries, self.calculations = [], [], []
         if not (states := self._backend.states(hole)):
             return Finding(None, clock.spent, "Lean does not reach it", exhausted=True)
+        self._hints, unknown = self._read_hints(states[0])
         proofs: list[str] = []
         for state in states:
             # A proof of several goals is one text, so a refused text says nothing of any one part.
             refused = refusals if len(states) == 1 else refusals._replace(proofs=())
             shared = next((proof for proof in proofs if self._closes(state, proof, clock.left)), None)
             if not (proof := shared or self._prove_goal(state, clock, refused)):
-                return self._failure(self.searches[-1], clock)
+                failure = replace(self._failure(self.searches[-1], clock), remark=unknown)
+                is_open = not (self.searches[-1].root.counterexample or failure.cancelled)
+                return (
+                    replace(failure, advice=self._advice(hole, len(states) == 1, clock))
+                    if is_open and advise
+                    else failure
+                )
             proofs.append(proof)
-        if (text := lay_out(_for_all(proofs), hole, self._lines)) in refusals.proofs:
+        if (text := lay_out(self._for_all(states, proofs, clock), hole, self._lines)) in refusals.proofs:
             return Finding(None, clock.spent, "the only proof found does not pass the final check", exhausted=True)
-        return Finding(text, clock.spent, remark=self._remark(states[0], proofs[0]))
+        return Finding(text, clock.spent, remark=unknown or self._remark(states[0], proofs[0]))
 
     def explore(self, state: State, seconds: float) -> Search:
         """The search alone, with no proof written out."""
@@ -103,7 +125,15 @@ class Searcher:
 
     def _surroundings(self, state: State) -> Surroundings:
         return Surroundings(
-            self._file, self._backend, self._settings, state, SAMPLES, self._premises, self._neighbours, self._tester
+            self._file,
+            self._backend,
+            self._settings,
+            state,
+            SAMPLES,
+            self._premises,
+            self._neighbours,
+            self._tester,
+            self._hints,
         )
 
     def _search(self, state: State, clock: Clock) -> Search:
@@ -130,7 +160,9 @@ class Searcher:
             return not conditional or self._is_unconditional(outcome)
 
         search.usable = usable
-        help_ = Help(usable, self._delegate(clock, usable), lambda names: self._neighbours().finished(names))
+        help_ = Help(
+            usable, self._delegate(clock, usable), lambda names: self._neighbours().finished(names), self._hints
+        )
         discovery = Discovery(self._backend, state, clock, self._tester(), self._pool, help_)
         discovery.share = 0.0 if "lemmas" in self._settings.without else None
         self.discoveries.append(discovery)
@@ -210,7 +242,7 @@ class Searcher:
             outcome = self._backend.run(state, text, seconds, quiet=True, assuming=assuming)
             return None if outcome.error or outcome.warned else outcome
 
-        for text in texts(discovery, run, self._pool):
+        for text in texts(discovery, run, self._polishing(clock), self._pool):
             if outcome := self._closes(discovery.root.state, text, max(clock.left, 0) + clock.spent + 1):
                 return text, outcome
         return "", None
@@ -233,11 +265,69 @@ class Searcher:
             outcome = self._closes(state, text, min(limit, end - clock.spent)) if clock.spent < end else None
             return outcome if outcome and _rests_on_no_more(outcome, whole) else None
 
-        if (short := shorten(root, closes).text) != found.text and (
-            outcome := self._closes(root.state, short, 1 + 2 * limit)
-        ):
-            return short, outcome
+        short = shorten(root, closes)
+        polished = polish(short, root.state, partial(self._polishing(clock), ()))
+        for text in dict.fromkeys(each.text for each in (polished, short) if each != found):
+            if (outcome := self._closes(root.state, text, 1 + 2 * limit)) and _rests_on_no_more(outcome, whole):
+                return text, outcome
         return found.text, whole
+
+    def _polishing(self, clock: Clock, limit: float = POLISHING) -> Run:
+        """Its time counts from its first use."""
+        end = cache(lambda: clock.spent + limit)
+
+        def run(assuming: Sequence[Assumption], state: State, text: str) -> Outcome | None:
+            if (seconds := min(2 * TRIAL, end() - clock.spent)) <= 0:
+                return None
+            outcome = self._backend.run(state, text, seconds, quiet=True, assuming=assuming)
+            return None if outcome.error or outcome.warned else outcome
+
+        return run
+
+    def _for_all(self, states: Sequence[State], proofs: Sequence[str], clock: Clock) -> str:
+        """One tactic for a hole that several goals reach. Only where none serves them all does it list several."""
+        if len(distinct := list(dict.fromkeys(proofs))) == 1:
+            return distinct[0]
+        moves = (parse_move(OPEN.kind, line.lstrip("· ")) for proof in distinct for line in proof.split("\n"))
+        own = [name for state in states for name in state.goals[0].own]
+        lemmas = tuple(dict.fromkeys(name for move in moves for name in move.premises if name != "*"))
+        lists = dict.fromkeys([lemmas, tuple(dict.fromkeys((*lemmas, *own)))])
+        for text in (
+            *distinct,
+            *(Move(OPEN.kind, tactic, each).text for each in lists for tactic in ("simp_all", "grind")),
+        ):
+            outcomes = (self._closes(state, text, min(TRIAL, max(clock.left, TRIAL / 2))) for state in states)
+            if all(outcome and self._is_unconditional(outcome) for outcome in outcomes):
+                return text
+        if all(map(is_simple, distinct)):
+            return f"solve | {' | '.join(distinct)}"
+        return "solve" + "".join(f"\n| {hang(proof, 2)}" for proof in distinct)
+
+    def _read_hints(self, state: State) -> tuple[tuple[str, ...], str | None]:
+        """Those that Lean knows at the hole, and a remark on the others."""
+        names = dict.fromkeys([*hints_beside(self._lines, state.hole.start.line), *self._settings.hints])
+        unknown = [name for name in names if self._backend.run(state, f"have := @{name}", 1.0, quiet=True).error]
+        remark = f"Lean knows no {' or '.join(f'`{name}`' for name in unknown)} here" if unknown else None
+        return tuple(name for name in names if name not in unknown), remark
+
+    def _advice(self, hole: Hole, has_one_goal: bool, clock: Clock) -> Advice:
+        search, discovery = self.searches[-1], self.discoveries[-1]
+        advice = Advice(claims=helpful_claims(discovery), tests=search.tests_passed)
+        if not has_one_goal or clock.limit < LEAST_ADVISED:
+            return advice
+        clock.limit = clock.spent + min(clock.limit / 10, 2 * TRIAL)  # for the goals that the search never came to
+        vocabulary, polishing = self._tester().vocabulary, self._polishing(clock, 2 * TRIAL)
+        roots = [each.root for each in (search, *self.calculations) if each.root.state == search.root.state]
+
+        def is_false(state: State) -> bool:
+            return Refuter(vocabulary, state).is_doubtful(4 * TESTS, TRIAL / 5)
+
+        vocabulary.enter(search.root.state, if_new=True)
+        for sketch in islice(sketches(discovery, roots, is_false, self._polishing(clock, 2 * TRIAL)), 2):
+            text = lay_out(polish(sketch, search.root.state, partial(polishing, ())).text, hole, self._lines)
+            if goals := goals_left(self._backend, self._lines, hole, text):
+                return advice._replace(sketch=text, goals=goals)
+        return advice
 
     def _closes(self, state: State, text: str, seconds: float) -> Outcome | None:
         outcome = self._backend.run(state, text, seconds, finishing=True, quiet=True)
@@ -279,12 +369,3 @@ class Searcher:
 def _rests_on_no_more(outcome: Outcome, other: Outcome) -> bool:
     ours, theirs = outcome.reliance, other.reliance
     return ours.holes <= theirs.holes and ours.names <= theirs.names and outcome.generates <= other.generates
-
-
-def _for_all(proofs: Sequence[str]) -> str:
-    """One tactic for a hole that several goals reach."""
-    if len(distinct := list(dict.fromkeys(proofs))) == 1:
-        return distinct[0]
-    if all(map(is_simple, distinct)):
-        return f"solve | {' | '.join(distinct)}"
-    return "solve" + "".join(f"\n| {hang(proof, 2)}" for proof in distinct)

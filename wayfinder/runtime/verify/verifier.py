@@ -42,6 +42,11 @@ class Verdict(Generic[AnySpan]):
     rests_on: Mapping[AnySpan, tuple[Support, ...]]  # for each of those; empty if it is proved
     refused: Mapping[AnySpan, str]  # the others, each with why
 
+    @property
+    def sketches(self) -> dict[AnySpan, str]:
+        """The unfinished proofs among what is written. They are neither proved nor conditional."""
+        return {span: new for span, new in self.writable.edits.items() if span not in self.edits}
+
 
 def no_verdict(text: str) -> Verdict:
     return Verdict(Verified(text, {}), {}, {}, {})
@@ -62,6 +67,7 @@ class Verifier:
     original: Elaboration  # of `text`
     axioms: Collection[str] = ()
     whole: bool = True  # False if `text` stops short of the text that `original` is of
+    sketches: Collection[Span] = ()  # the candidates that were asked for unfinished, with `sorry` in them
 
     def verify(self, candidates: Mapping[AnySpan, str], allow_conditional: bool = False) -> Verdict[AnySpan]:
         """One elaboration if all is well, and one more if conditional proofs must be left out of what is written."""
@@ -71,14 +77,20 @@ class Verifier:
             everything = check = self._check(edits) if edits else _Check()
             writable = edits
             if not check.fault and not allow_conditional:
-                writable = {span: new for span, new in edits.items() if not check.rests_on[span]}
+                writable = {
+                    span: new for span, new in edits.items() if span in self.sketches or not check.rests_on[span]
+                }
                 check = self._check(writable) if 0 < len(writable) < len(edits) else check
             if check.fault:
                 refused |= check.blamed or self._first_at_fault(writable, check.fault)
-            elif spoiled := [span for span in writable if check.rests_on[span] and not allow_conditional]:
+            elif spoiled := [
+                span for span in writable if check.rests_on[span] and not (allow_conditional or span in self.sketches)
+            ]:
                 refused |= {span: f"it rests on {check.rests_on[span][0]}" for span in spoiled}
             else:
-                return Verdict(Verified(self.text, writable, check.generated), edits, everything.rests_on, refused)
+                proofs = {span: new for span, new in edits.items() if span not in self.sketches}
+                rests_on = {span: everything.rests_on[span] for span in proofs}
+                return Verdict(Verified(self.text, writable, check.generated), proofs, rests_on, refused)
 
     def baseline(self, edits: Mapping[Span, str]) -> Elaboration:
         """The errors that the text may still have with these edits, and the declarations that it must keep."""
@@ -88,6 +100,7 @@ class Verifier:
         if re.search(r"\n\S", new) and not re.search(r"\n\S", span.text):
             return "it holds a line at the margin, which could start a command"
         allowed = forbidden(span.text) if span.text not in ("sorry", "admit") else []
+        allowed += ["sorry"] * (span in self.sketches)
         found = [word for word in forbidden(new, "native" in self.axioms) if word not in allowed]
         return f"it holds {found[0]!r}" if found else None
 

@@ -118,6 +118,7 @@ def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : Li
     json := json% {
       goals: $(← goals.mapM (describeGoal printed ·)), coupled: $coupled, reliance: $reliance,
       warned: $(messages.toArray.any (·.severity == .warning)),
+      said: $(← (messages.toArray.filter (·.severity == .information)).mapM (·.data.toString)),
       generates: $(decide (known.size < (generated (← getEnv)).size)),
       used: $(used.toArray.map (toString <| userName ·) ++ relied) } }
 
