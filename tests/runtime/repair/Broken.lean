@@ -41,6 +41,13 @@ theorem several (a b : Nat) : a + b = b + a ∧ a * b = b * a ∧ double a = 2 *
       rw [double_eq_twice_mul]
     exact h
 
+theorem chained (a b : Nat) (h : a < b) : double a < 2 * b :=
+  calc double a = 2 * a := double_eq_two_mul a
+    _ < 2 * b := gone h
+
+theorem some_cases (b : Bool) (n : Nat) (h : 0 < n) : (if b then 1 else double n) ≠ 0 := by
+  cases b <;> exact Nat.one_ne_zero
+
 theorem recursive : ∀ n : Nat, 0 + n = n
   | 0 => rfl
   | n + 1 => by

@@ -58,8 +58,14 @@ def test_the_smallest_change_is_made(report, name, proof):
 
 
 def test_each_error_of_a_proof_is_mended_where_it_stands(report):
-    old = BROKEN[BROKEN.index("by\n  refine ⟨?_") : BROKEN.index("\n\ntheorem recursive")]
+    old = BROKEN[BROKEN.index("by\n  refine ⟨?_") : BROKEN.index("\n\ntheorem chained")]
     assert by_name(report)["several"].proof == old.replace("_commute", "_comm").replace("twice", "two")
+
+
+def test_the_steps_that_still_work_stay(report):
+    holes = by_name(report)
+    assert holes["chained"].proof.startswith("calc double a = 2 * a := double_eq_two_mul a\n    _ < 2 * b := ")
+    assert holes["some_cases"].proof.startswith("by\n  cases b <;> try exact Nat.one_ne_zero\n")
 
 
 def test_only_the_errors_that_are_reported_remain(report):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from enum import IntEnum
+from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,17 +28,20 @@ LEMMAS = 8  # premises tried in a list
 _QUOTED = re.compile(r"[`']([^`\s]+?)[`'](?![\w'])")
 
 
-class Level(IntEnum):
-    WORD = 0  # a name, an argument, or a variant of the tactic
-    TACTIC = 1  # other lemmas, another tactic, or the tactic before
-    BRANCH = 2  # one tactic for the rest of the branch
-    SEARCH = 3  # a search for the rest of the branch
+class Level(Enum):
+    INNER = auto()  # the blocks inside the failing step
+    WORD = auto()  # a name, an argument, or a variant of the tactic
+    TACTIC = auto()  # other lemmas, another tactic, or the tactic before
+    TERM = auto()  # the term that the error is in, as a proof of its own
+    BRANCH = auto()  # one tactic for the rest of the branch
+    SEARCH = auto()  # a search for the rest of the branch
 
 
 class Change(NamedTuple):
     script: Script
     first: int  # the first step that differs
     slow: bool = False  # its tactic does a search of its own, or runs on many goals
+    sure: bool = False  # if it gets further at all, it has closed goals
     added: tuple[str, ...] = ()  # lemmas that it was given all at once, and may not all need
 
 
@@ -53,9 +56,12 @@ class Changes:
         self._step = Step("" if text.startswith("·") else text, stop.at)  # What is in a bullet has had its own turn.
 
     def of(self, level: Level) -> Iterator[Change]:
-        if self._stop.left_over:
-            return (self._finishing, self._earlier, self._closers)[level]()
-        return (self._words, self._tactics, self._closers)[level]()
+        """For the levels that change the text alone."""
+        if level == Level.WORD:
+            return self._finishing() if self._stop.left_over else self._words()
+        if level == Level.TACTIC:
+            return self._earlier() if self._stop.left_over else self._tactics()
+        return self._closers()
 
     @cached_property
     def cited(self) -> list[str]:
@@ -89,6 +95,7 @@ class Changes:
         yield from self._instead(self._renames(self._unknown, RENAMES))
         if not self._unknown:
             yield from self._instead(step.variants())
+            yield from (each._replace(sure=True) for each in self._instead(step.with_optional_parts(), slow=True))
         if len(self._script.steps) > 1:
             yield from self._instead(iter([""]))
         yield from self._instead(step.with_shorter_lists())
@@ -99,8 +106,8 @@ class Changes:
 
     def _tactics(self) -> Iterator[Change]:
         step = self._step
-        yield from self._instead(step.with_optional_parts(), slow=True)
         if not self._unknown:
+            yield from self._instead(step.without_later_parts(), slow=True)
             yield from self._instead(step.with_looser_terms(("rfl", "simp", "omega", "simp_all", "grind")))
         if self._index + 1 == len(self._script.steps):
             yield from self._closing(QUICK_CLOSERS)
@@ -158,10 +165,10 @@ class Changes:
         yield from self._closing(SLOW_CLOSERS[1:], slow=True)
 
     def _closing(self, tactics: Sequence[str], slow: bool = False) -> Iterator[Change]:
-        several = len(self._stop.cursors[-1].states or ()) > 1
+        several = len(self._stop.goals) > 1
         for tactic in tactics:
             if several and self._stop.left_over:
-                yield Change(self._script.inserted(self._index, f"all_goals {tactic}"), self._index, slow)
+                yield Change(self._script.inserted(self._index, f"all_goals {tactic}"), self._index, slow, True)
             yield Change(closed_with(self._stop, tactic), self._index, slow)
 
     @cached_property
@@ -213,7 +220,7 @@ class Changes:
 
     @property
     def _cases(self) -> list[str]:
-        return [goal.case for state in self._stop.cursors[-1].states or () for goal in state.goals if goal.case]
+        return [goal.case for goal in self._stop.goals if goal.case]
 
     @cached_property
     def _ranked(self) -> "list[Premise]":
@@ -230,7 +237,7 @@ def closed_with(stop: Stop, tactics: str) -> Script:
     They stand for the steps that the author gave that goal. The bullets of the goals behind it stay.
     """
     script, index = stop.script, stop.index
-    waiting = len(stop.cursors[-1].states or [None]) - 1
+    waiting = max(len(stop.goals) - 1, 0)
     is_bullet = not stop.left_over and blocks.BRANCH.match(script.step(index))
     if is_bullet or (waiting and ("\n" in tactics or stop.left_over)):
         tactics = f"· {hang(tactics, 2)}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wayfinder.runtime.repair.draft import Said
 from wayfinder.runtime.repair.memory import Mend
-from wayfinder.runtime.repair.mender import mend_block, mend_inner
+from wayfinder.runtime.repair.mender import mend_block, mend_inner, mend_term
 from wayfinder.runtime.repair.names import deprecated_name, spellings, successor
 from wayfinder.runtime.repair.script import Script
 from wayfinder.runtime.repair.survey import Broken, blank, blanked
@@ -15,9 +15,8 @@ from wayfinder.runtime.syntax import blocks
 from wayfinder.runtime.syntax.blocks import Block
 from wayfinder.runtime.syntax.lexer import NAME, Lexed
 from wayfinder.runtime.syntax.outline import TERMINATION_PROOFS, Outline
-from wayfinder.runtime.syntax.spans import Lines, hang
+from wayfinder.runtime.syntax.spans import Lines
 
-AS_TACTIC = "by exact "
 SPELLINGS = 3  # of a new name, that Lean is given to read
 
 
@@ -52,15 +51,14 @@ def mend(
     elif proof.doubtful:
         errors = shop.errors(command)
 
-    drafts, spent = {command}, shop.spent
+    drafts = {command}
     while errors or _proof_in(shop, command) in refusals.proofs:
         mended = _mended(shop, command, errors) if shop.clock.left > 0 else None
         if mended is None or mended in drafts:
             return _by_guessed_measure(shop, refusals) or _failure(shop, tools)
         drafts.add(command := mended)
-        spent = shop.spent
         errors = shop.errors(command)
-    return Mended(_proof_in(shop, command), spent, mends=tuple(shop.mends[len(mends) :]))
+    return Mended(_proof_in(shop, command), shop.spent, mends=tuple(shop.mends[len(mends) :]))
 
 
 def _around(text: str, proofs: Sequence[Broken], proof: Broken) -> tuple[str, str, str]:
@@ -86,20 +84,9 @@ def _mended(shop: Workshop, command: str, errors: Sequence[Said]) -> str | None:
         block = Block(start, blocks.next_code(code, by.end(), end), end)
         return mend_block(shop, Script.of(command, block), errors, 0.0, whole=True)
     command, left = mend_inner(shop, command, blocks.by_blocks(code, start, end), errors, 0.0)
-    return command if errors and not left else _mended_term(shop, _proof_in(shop, command))
-
-
-def _mended_term(shop: Workshop, term: str) -> str | None:
-    """A term is mended as the tactic `exact`, and is a term again if it still has that form."""
-    line = shop.before.rpartition("\n")[2]
-    shift = len(AS_TACTIC) + (len(line) if line.strip() else 0)
-    script = Script(f"{shop.before}by ", f"exact {hang(term, shift)}", shop.after, len(shop.before))
-    if not (command := mend_block(shop, script, (), 0.0, whole=True, tidy=False)):
-        return None
-    mended = script.within(command)
-    if len(mended.steps) == 1 and mended.text.startswith("exact "):
-        return shop.before + mended.text.removeprefix("exact ").replace("\n" + " " * shift, "\n") + shop.after
-    return mended.tidied()
+    if errors and not left:
+        return command
+    return mend_term(shop, command, (start, len(command) - len(shop.after)), 0.0, whole=True)
 
 
 def _without_deprecated(shop: Workshop, command: str, warnings: Sequence[Said]) -> str:

@@ -3,7 +3,7 @@
 import heapq
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
@@ -16,18 +16,27 @@ from wayfinder.runtime.repair.replay import Cursor, Stop
 from wayfinder.runtime.repair.script import Script
 from wayfinder.runtime.repair.workshop import Workshop
 from wayfinder.runtime.syntax import blocks
-from wayfinder.runtime.syntax.blocks import Block
+from wayfinder.runtime.syntax.blocks import Block, Range
 from wayfinder.runtime.syntax.lexer import Lexed
+from wayfinder.runtime.syntax.proofs import terms_around
+from wayfinder.runtime.syntax.spans import hang
 
 # Shares of the time that a block has left.
-INNER_SHARE = 0.85  # for a block inside it
+INNER_SHARE = 0.85  # for a block inside it that Lean reports an error in
+DETOUR_SHARE = 0.65  # for a block or a term inside it that fails after a change
 CHANGES_SHARE = 0.4  # for small changes, before the first search
 SEARCH_SHARE = 0.65  # for a search where it stops; the last search, from its first goal, has all the rest
-STEP_SHARE = 0.5  # for one of the author's steps
+STEP_SHARE = 0.5  # for one of the author's steps after a change
 QUICK, SLOW = 0.04, 0.15  # shares of the whole limit, for a changed step
 SEARCHES = 2  # that may fail before the block is searched as a whole
-# What a change adds to the cost of a script. To close a goal is sure progress, and to get past a step is not.
-COSTS = {Level.WORD: 0.4, Level.TACTIC: 1.1, Level.BRANCH: -1.0, Level.SEARCH: -1.0}
+TERMS = 2  # around an error, from the innermost, that are mended as proofs of their own
+AS_TACTIC = "by exact "
+
+# A task's place in the queue is its script's cost, and this for its level.
+DELAYS = {Level.INNER: -0.1, Level.WORD: 0.0, Level.TACTIC: 1.0, Level.TERM: 1.5, Level.BRANCH: 2.0, Level.SEARCH: 3.0}
+# What a change adds to the cost. To close a goal is sure progress, and to get past a step is not.
+COSTS = {Level.WORD: 0.4, Level.TACTIC: 1.1}
+SURE = -1.0
 PASSED = 0.5  # what each of the author's steps that then works takes off, for three at most
 
 
@@ -45,13 +54,11 @@ class Task:
     priority: float
     order: int
     attempt: Attempt = field(compare=False)
-    level: Level | None = field(compare=False)  # None is to mend the blocks inside the failing step
+    level: Level = field(compare=False)
     waiting: Iterator[Change] | None = field(compare=False, default=None)
 
 
-def mend_block(
-    shop: Workshop, script: Script, errors: Sequence[Said], until: float, whole: bool = False, tidy: bool = True
-) -> str | None:
+def mend_block(shop: Workshop, script: Script, errors: Sequence[Said], until: float, whole: bool = False) -> str | None:
     """The command with this block mended, or at least the errors that are known in it. It leaves `until` seconds.
 
     A `whole` proof is replaced even if its steps work one by one, since Lean has refused them together.
@@ -59,10 +66,26 @@ def mend_block(
     command, left = mend_inner(shop, script.command, script.inner, errors, until)
     if errors and not left:
         return command
-    mended = _Block(shop, script.within(command), until, whole).mend(errors if command == script.command else None)
-    if not mended:
+    if not (
+        mended := _Block(shop, script.within(command), until, whole).mend(errors if command == script.command else None)
+    ):
         return None
-    return mended.tidied() if tidy and mended.text != script.text else mended.command
+    return mended.command if mended.text == script.text else mended.tidied()
+
+
+def mend_term(shop: Workshop, command: str, place: Range, until: float, whole: bool = False) -> str | None:
+    """A term is mended as the tactic `exact`, and is a term again if it still has that form."""
+    before, term, after = command[: place[0]], command[slice(*place)], command[place[1] :]
+    line = before.rpartition("\n")[2]
+    shift = len(AS_TACTIC) + (len(line) if line.strip() else 0)
+    script = Script(f"{before}by ", f"exact {hang(term, shift)}", after, len(before))
+    if not whole and (not (hole := shop.hole(script, 0)) or hole.unfit):
+        return None
+    if not (mended := _Block(shop, script, until, whole).mend(())):
+        return None
+    if len(mended.steps) == 1 and mended.text.startswith("exact "):
+        return before + mended.text.removeprefix("exact ").replace("\n" + " " * shift, "\n") + after
+    return mended.tidied()
 
 
 def mend_inner(
@@ -107,7 +130,9 @@ class _Block:
         if self._left <= 0 or not (hole := self._enter()) or not (roots := self._shop.backend.states(hole)):
             return None
         starts = [roots] if self._shop.is_measure(self._script) else [(root,) for root in roots]
-        stops = [self._replay(self._script, (Cursor.at(states),)) for states in starts]
+        with self._shop.clock.stopped():  # To run the author's own steps is to load them.
+            limit = self._shop.limit
+            stops = [self._shop.replay.run(self._script, (Cursor.at(states),), limit, limit) for states in starts]
         stop = next((each for each in stops if each.error), stops[0])
         self._others = tuple(states[0] for states in starts if states != stop.cursors[0].states)
         if stop.error and stop.at is None and not stop.left_over:  # Lean logged the error, and did not throw it.
@@ -129,7 +154,7 @@ class _Block:
 
     def _replay(self, script: Script, cursors: tuple[Cursor, ...], first: float | None = None) -> Stop:
         later = max(0.0, STEP_SHARE * self._left)
-        return self._shop.replay.run(script, cursors, later if first is None else min(first, later), later)
+        return self._shop.replay.run(script, cursors, later if first is None else min(first, later), later, self._left)
 
     def _closes_others(self, script: Script) -> bool:
         if self._others and not self._enter():
@@ -148,46 +173,45 @@ class _Block:
             attempt = task.attempt
             if not self._enter():
                 return None
-            if task.level is None:
+            cost = attempt.cost + SURE
+            if task.level == Level.INNER:
                 found = self._descend(attempt.stop)
+            elif task.level == Level.TERM:
+                found = self._mend_term(attempt.stop)
             elif task.level == Level.SEARCH:
                 found = self._search(attempt.stop, SEARCH_SHARE) if attempt.stop.index else None
                 searches += not found
-                deadline = (1 - CHANGES_SHARE) * self._left
             else:
-                found = self._next(task, lambda: self._left > deadline)  # noqa: B023
+                found, sure = self._next(task, deadline)
+                cost = cost if sure else attempt.cost + COSTS.get(task.level, SURE)
+            if task.level == Level.SEARCH or (found and cost < attempt.cost):
+                deadline = (1 - CHANGES_SHARE) * self._left
             if not found:
                 continue
             mends = attempt.mends + _learned(attempt.stop, found, task.level)
-            if not found.error and self._closes_others(found.script):
+            if found.error:
+                self._add(found, cost - PASSED * min(3, max(0, found.index - attempt.stop.index - 1)), mends)
+            elif self._closes_others(found.script):
                 self._shop.mends += [mend for mend in mends if mend not in self._shop.mends]
                 return found.script
-            if found.error:
-                passed = min(3, max(0, found.index - attempt.stop.index - 1))
-                self._add(
-                    found,
-                    attempt.cost + COSTS[Level.SEARCH if task.level is None else task.level] - PASSED * passed,
-                    mends,
-                )
         return None
 
     def _add(self, stop: Stop, cost: float, mends: tuple[Mend, ...]) -> None:
-        goals = tuple(goal.text for state in stop.cursors[-1].states or () for goal in state.goals)
-        if (key := (stop.remaining, stop.error, goals)) in self._reached:
+        if (key := (stop.remaining, stop.error, tuple(goal.text for goal in stop.goals))) in self._reached:
             return
         self._reached.add(key)
         attempt = Attempt(stop, self._shop.changes(stop, mends), cost, mends)
-        if not stop.left_over and blocks.inner_blocks(stop.script.code, *stop.script.steps[stop.index]):
-            heapq.heappush(self._tasks, Task(cost - 0.1, next(self._order), attempt, None))
         for level in Level:
-            heapq.heappush(self._tasks, Task(cost + level, next(self._order), attempt, level))
+            if not (stop.left_over and level in (Level.INNER, Level.TERM)):
+                heapq.heappush(self._tasks, Task(cost + DELAYS[level], next(self._order), attempt, level))
 
-    def _next(self, task: Task, in_time: Callable[[], bool]) -> Stop | None:
-        """Tries a task's changes up to the first that gets further. The others wait for another turn."""
-        assert task.level is not None
+    def _next(self, task: Task, deadline: float) -> tuple[Stop | None, bool]:
+        """Tries a task's changes up to the first that gets further. The others wait for another turn.
+
+        The flag says that this change is sure progress.
+        """
         stop, limit = task.attempt.stop, self._shop.limit
         task.waiting = task.waiting or task.attempt.changes.of(task.level)
-        found = None
         for change in task.waiting:
             if change.script.text in self._tried:
                 continue
@@ -197,11 +221,11 @@ class _Block:
             seconds = limit * (SLOW if change.slow else QUICK) + (0.0 if stop.timed_out else 1.5 * usual)
             tried = self._replay(change.script, stop.cursors[: change.first + 1], seconds)
             found = self._pruned(tried, change, seconds) if _is_further(tried, stop, change) else None
-            if found or not in_time() or self._left <= 0:
+            if found or self._left <= max(deadline, 0):
                 task.priority += 0.1
                 heapq.heappush(self._tasks, task)
-                break
-        return found
+                return found, change.sure
+        return None, False
 
     def _pruned(self, found: Stop, change: Change, seconds: float) -> Stop:
         """Without those of the added lemmas that it gets as far without."""
@@ -217,12 +241,31 @@ class _Block:
     def _descend(self, stop: Stop) -> Stop | None:
         script = stop.script
         inner = blocks.inner_blocks(script.code, *script.steps[stop.index])
-        if any(Script.of(script.command, block) in self._shop.given_up for block in inner):
+        if not inner or any(Script.of(script.command, block) in self._shop.given_up for block in inner):
             return None
-        command, _ = mend_inner(self._shop, script.command, inner, self._shop.errors(script.command), self._until)
-        if command == script.command or not self._enter():
+        command, _ = mend_inner(self._shop, script.command, inner, self._shop.errors(script.command), self._detour)
+        return self._resumed(stop, command)
+
+    def _mend_term(self, stop: Stop) -> Stop | None:
+        """The part of the failing step that the error is in, where that is a proof of its own."""
+        script, (start, end) = stop.script, stop.script.steps[stop.index]
+        if stop.at is None or any(block.holds(start + stop.at) for block in script.inner):
             return None
-        return self._replay(script.within(command), stop.cursors)
+        for first, last in sorted(terms_around(script.code, start, end, start + stop.at), reverse=True)[:TERMS]:
+            if self._left > 0 and (command := mend_term(self._shop, script.command, (first, last), self._detour)):
+                return self._resumed(stop, command)
+        return None
+
+    @property
+    def _detour(self) -> float:
+        return self._until + (1 - DETOUR_SHARE) * self._left
+
+    def _resumed(self, stop: Stop, command: str) -> Stop | None:
+        """Goes on from a step that has been mended inside."""
+        if command == stop.script.command or not self._enter():
+            return None
+        with self._shop.clock.stopped():
+            return self._shop.replay.run(stop.script.within(command), stop.cursors, self._shop.limit, self._shop.limit)
 
     def _search(self, stop: Stop, share: float) -> Stop | None:
         """Searches for a proof of the goal that a script stops at."""
@@ -238,7 +281,7 @@ class _Block:
         if not (proof := shop.search(hole, seconds, hints, goal, whole)):
             return None
         script = closed_with(stop, _from_margin(proof, hole))
-        if [len(state.goals) for state in stop.cursors[-1].states or ()] == [1]:
+        if len(stop.goals) == 1:
             return Stop(script, stop.cursors)  # That was the last goal, and Lean will read the whole proof anyway.
         found = self._replay(script, stop.cursors) if self._enter() else None
         return found if found and (not found.error or found.index > stop.index) else None
@@ -255,7 +298,7 @@ def _is_further(tried: Stop, stop: Stop, change: Change) -> bool:
     if not tried.error:
         return True
     if stop.left_over:
-        return tried.left_over and len(tried.cursors[-1].states or ()) < len(stop.cursors[-1].states or ())
+        return tried.left_over and len(tried.goals) < len(stop.goals)
     if tried.index > change.first:
         return tried.remaining < stop.remaining and (tried.left_over or tried.remaining <= _after(stop))
     # Of two errors in one step, the first is mended.
@@ -272,7 +315,7 @@ def _after(stop: Stop) -> int:
     return stop.script.block.end - stop.script.steps[stop.index][1]
 
 
-def _learned(stop: Stop, found: Stop, level: Level | None) -> tuple[Mend, ...]:
+def _learned(stop: Stop, found: Stop, level: Level) -> tuple[Mend, ...]:
     """What a change to the failing step alone did to it."""
     old, new = stop.script, found.script
     if level not in (Level.WORD, Level.TACTIC) or stop.left_over or len(old.steps) != len(new.steps):

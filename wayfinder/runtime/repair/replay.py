@@ -1,12 +1,14 @@
 """Runs the author's tactics from a block's goal, one at a time, up to the first that fails."""
 
+import math
 import re
+import time
 from dataclasses import dataclass, replace
+from threading import Event
 from typing import NamedTuple
 
-from wayfinder.runtime.lean.backend import Backend, Outcome, State
+from wayfinder.runtime.lean.backend import Backend, Goal, Outcome, State
 from wayfinder.runtime.repair.script import Script
-from wayfinder.runtime.search.clock import Clock
 
 # These look past the first goal. Any other tactic can be run on that goal alone.
 _SEES_ALL_GOALS = re.compile(
@@ -56,6 +58,11 @@ class Stop:
         return next(iter(self.cursors[-1].states or ()), None)
 
     @property
+    def goals(self) -> list[Goal]:
+        """All that are open there."""
+        return [goal for state in self.cursors[-1].states or () for goal in state.goals]
+
+    @property
     def remaining(self) -> int:
         """The characters of the script from the error on. A change before the error leaves this number as it is."""
         if self.left_over:
@@ -64,23 +71,27 @@ class Stop:
 
 
 class Replay:
-    def __init__(self, backend: Backend, clock: Clock, lenient: bool) -> None:
+    def __init__(self, backend: Backend, cancelled: Event, lenient: bool) -> None:
         """With `lenient`, a step may cite its own theorem or hold a `sorry`, as the author's proof does."""
-        self._backend, self._clock, self._lenient = backend, clock, lenient
+        self._backend, self._cancelled, self._lenient = backend, cancelled, lenient
         self.timed_out = False  # whether any step has
 
-    def run(self, script: Script, cursors: tuple[Cursor, ...], first: float, later: float) -> Stop:
-        """Goes on from the last of `cursors`. The next step gets `first` seconds, and each after it `later`.
+    def run(
+        self, script: Script, cursors: tuple[Cursor, ...], first: float, later: float, total: float = math.inf
+    ) -> Stop:
+        """Goes on from the last of `cursors`. The next step gets `first` seconds, each after it `later`, and all `total`.
 
         Steps that are left when no goal is are dropped.
         """
-        seconds = first
+        seconds, end = first, time.monotonic() + total
         for index in range(len(cursors) - 1, len(script.steps)):
             if cursors[-1].states == ():
                 return Stop(script.replaced(index, len(script.steps), ""), cursors)
             step = script.runnable(index)
             last = index == len(script.steps) - 1
-            cursor, outcome = self._advance(cursors[-1], step, min(seconds, self._clock.left), last)
+            cursor, outcome = self._advance(
+                cursors[-1], step, 0.0 if self._cancelled.is_set() else min(seconds, end - time.monotonic()), last
+            )
             if not cursor:
                 at = outcome.error_at
                 at = None if at is None else max(0, at - len(step) + len(step.lstrip(" ")))
@@ -118,7 +129,7 @@ class Replay:
     ) -> tuple[Cursor | None, Outcome]:
         left: list[State] = []
         for state in states:
-            outcome = self._backend.run(state, step, min(seconds, max(self._clock.left, 0.01)))
+            outcome = self._backend.run(state, step, seconds)
             if outcome.error and not may_fail:
                 return None, outcome
             left += [state] if outcome.error else outcome.states

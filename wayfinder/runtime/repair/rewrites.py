@@ -163,9 +163,12 @@ class Step:
                 yield self.put((start, end), f"by {tactic}" if bare else f"(by {tactic})")
 
     def with_optional_parts(self) -> Iterator[str]:
-        """For a tactic after `<;>` or `all_goals` that some goals no longer need."""
-        for found in re.finditer(r"(?:<;>|all_goals)\s+(?!try)", self.code):
+        """For a tactic after `<;>` or `all_goals` that fails on some of its goals."""
+        for found in re.finditer(r"(?:<;>|all_goals|\bwith(?=\s+(?:grind|simp|omega)))\s+(?!try)", self.code):
             yield self.put(found.span(), f"{self.text[slice(*found.span())]}try ")
+
+    def without_later_parts(self) -> Iterator[str]:
+        """With one tactic after a `<;>` left out."""
         marks = [found.start() for found in re.finditer(r"\s*<;>", Lexed(self.text).flat)]
         for start, end in pairwise([*marks, len(self.text)]):
             yield self.put((start, end), "")

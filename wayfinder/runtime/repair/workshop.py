@@ -37,6 +37,8 @@ class Tools:
 
 
 class Workshop:
+    """The clock stops while Lean reads a draft, as it does while a hole's file is loaded."""
+
     def __init__(
         self, tools: Tools, proof: Broken, around: tuple[str, str, str], seconds: float, mends: Sequence[Mend]
     ) -> None:
@@ -44,12 +46,11 @@ class Workshop:
         self._tools, self.proof, self.backend, self.limit = tools, proof, tools.backend, seconds
         above, self.before, self.after = around
         self.drafts = Drafts(tools.backend, above)
-        # This loads the text above too, which no proof is charged for.
         self._usual = Counter(gist(text) for _, text in self.drafts.errors(self.before + blank(proof) + self.after))
         self.clock = Clock(tools.backend, seconds, tools.cancelled)
         words = {name.rpartition(".")[2] for name in NAME.findall(Lexed(proof.text).code)}
         lenient = bool(words & {"sorry", "admit", (proof.declaration or "").rpartition(".")[2]})
-        self.replay = Replay(tools.backend, self.clock, lenient or "mutual" in self.before.split())
+        self.replay = Replay(tools.backend, tools.cancelled, lenient or "mutual" in self.before.split())
         self.mends = list(mends)
         self.given_up: set[Script] = set()
         self.searched: dict[str | None, float] = {}  # the seconds that each goal was searched for in vain
@@ -62,7 +63,9 @@ class Workshop:
     def errors(self, command: str) -> list[Said]:
         """Those that the command does not have with a `sorry` for the proof."""
         usual, found = self._usual.copy(), []
-        for error in self.drafts.errors(command):
+        with self.clock.stopped():
+            errors = self.drafts.errors(command)
+        for error in errors:
             usual[gist(error.text)] -= not (inside := len(self.before) <= error.offset < len(command) - len(self.after))
             found += [error] if inside or usual[gist(error.text)] < 0 else []
         return found
@@ -77,7 +80,8 @@ class Workshop:
             script = script.inserted(index, "sorry")
         filler = "all_goals sorry" if self.is_measure(script) and not first_goal else "sorry"
         start = script.steps[index][0] if index else script.block.start
-        return self.drafts.hole(script.command, start, script.block.end, len(self.before), filler)
+        with self.clock.stopped():
+            return self.drafts.hole(script.command, start, script.block.end, len(self.before), filler)
 
     def changes(self, stop: Stop, mends: Sequence[Mend]) -> Changes:
         return Changes(stop, self.backend, lambda: self._premises, [*self.mends, *mends], self.proof)

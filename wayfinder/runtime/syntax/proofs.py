@@ -47,7 +47,8 @@ def parts_around(code: str, command: Command, offset: int) -> list[Part]:
         for word in blocks.BY.finditer(code, command.body, min(offset + len("by "), end))
         if offset <= (block := _block(code, command.body, word, end)).end
     ]
-    terms = [] if tactics and command.keyword not in THEOREMS else _terms_around(code, command.body, end, offset)
+    names = [name.span() for name in NAME.finditer(code, command.body, end) if name.start() <= offset < name.end()]
+    terms = [] if tactics and command.keyword not in THEOREMS else terms_around(code, command.body, end, offset) + names
     ranges = sorted({*tactics, *terms}, key=lambda each: each[0] - each[1])
     return [Part(start, stop, "term") for start, stop in ranges if start < stop]
 
@@ -56,7 +57,8 @@ def _block(code: str, body: int, word: re.Match[str], end: int) -> blocks.Block:
     return blocks.block_after(code, word.start(), word.end(), end, blocks.is_bracketed(code, body, word.start()))
 
 
-def _terms_around(code: str, body: int, end: int, offset: int) -> list[blocks.Range]:
+def terms_around(code: str, body: int, end: int, offset: int) -> list[blocks.Range]:
+    """The parts of brackets, and the values after `:=` and `=>`, that hold a place."""
     found = blocks.items_around(code, body, end, offset)
     for mark in re.compile(":=|=>|↦").finditer(code, body, offset):
         line = code.rfind("\n", 0, mark.start()) + 1
@@ -65,7 +67,7 @@ def _terms_around(code: str, body: int, end: int, offset: int) -> list[blocks.Ra
         start = blocks.next_code(code, mark.end(), end)
         if start <= offset <= (stop := blocks.extent(code, start, end, floor, blocks.is_bracketed(code, body, start))):
             found.append((start, stop))
-    return found + [name.span() for name in NAME.finditer(code, body, end) if name.start() <= offset < name.end()]
+    return found
 
 
 def _value(code: str, command: Command) -> Part | None:
