@@ -1,7 +1,7 @@
 """What search and verification know of Lean: one interface, whichever program stands behind it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -79,6 +79,17 @@ class Assumption(NamedTuple):
 
     name: str
     statement: str
+
+
+class Attempt(NamedTuple):
+    """The arguments of `Backend.run`."""
+
+    state: "State"
+    tactic: str
+    seconds: float
+    finishing: bool = False
+    quiet: bool = False
+    assuming: Sequence[Assumption] = ()
 
 
 class PathStep(NamedTuple):
@@ -196,6 +207,12 @@ class Backend(Protocol):
 
         With `quiet`, the error need not be Lean's own message, which can be slow to print. `assuming` is an extra,
         for a backend that answers questions about terms.
+        """
+
+    def expect(self, attempts: Iterable[Attempt], lanes: int) -> None:
+        """Says what may be run next, the likeliest first. A backend that can runs up to `lanes` tactics at once.
+
+        With one lane, it stops what it has started so.
         """
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:

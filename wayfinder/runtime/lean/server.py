@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Assumption, Elaboration, Hole, Outcome, Reliance, State
+from wayfinder.runtime.lean.backend import Assumption, Attempt, Elaboration, Hole, Outcome, Reliance, State
 from wayfinder.runtime.lean.lsp import LanguageServer, OutOfTime
 from wayfinder.runtime.lean.plain.check import check
 from wayfinder.runtime.lean.plain.goals import (
@@ -107,6 +107,9 @@ class Server:
         # No proof took longer than the search for it; the rest is slack for a busy machine.
         limit = 60 + 4 * self._load_seconds + 2 * self._settings.timeout * len(edited.replaced)
         return check(self._file, edited, self._settings.memory, limit if self._found else LOAD_LIMIT)
+
+    def expect(self, attempts: Iterable[Attempt], lanes: int) -> None:
+        """It runs one tactic at a time."""
 
     def cancel(self) -> None:
         """The running tactic is left to its time limit."""

@@ -1,14 +1,25 @@
 """The backend that runs our own Lean program. `source/Worker.lean` defines the protocol."""
 
 import itertools
-import json
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Assumption, Elaboration, Goal, Hole, Local, Message, Outcome, Reliance, State
+from wayfinder.runtime.lean.backend import (
+    Assumption,
+    Attempt,
+    Elaboration,
+    Goal,
+    Hole,
+    Local,
+    Message,
+    Outcome,
+    Reliance,
+    State,
+)
+from wayfinder.runtime.lean.lanes import Lanes, Request
 from wayfinder.runtime.lean.process import Process, ProcessDied
 from wayfinder.runtime.lean.programs import build
 from wayfinder.runtime.project.toolchain import LeanFile
@@ -17,7 +28,6 @@ from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.settings import Settings
 
-REPLY = b"wayfinder-2 "
 GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the worker is killed
 LOAD_LIMIT = 3600.0
 QUESTION_LIMIT = 30.0
@@ -31,6 +41,7 @@ class Worker:
         self._settings = settings
         self._program = build(file.toolchain, "Worker")
         self._process: Process | None = None
+        self._lanes: Lanes | None = None
         self._text = ""
         self._loaded = False
         self._load_seconds = 0.0
@@ -47,6 +58,8 @@ class Worker:
         return elaboration
 
     def states(self, hole: Hole) -> tuple[State, ...]:
+        if self._entered != hole:
+            self._stop_lanes()
         if not self._loaded:
             started = time.monotonic()
             self._load()
@@ -70,9 +83,8 @@ class Worker:
         quiet: bool = False,
         assuming: Sequence[Assumption] = (),
     ) -> Outcome:
-        reply, elapsed = self._at(
-            state, seconds, op="run", tactic=tactic, finishing=finishing, quiet=quiet, assuming=assuming
-        )
+        key, request = _running(Attempt(state, tactic, seconds, finishing, quiet, assuming))
+        reply, elapsed = self._at(state, seconds, key, **request)
         if "error" in reply:
             at = len(tactic.encode()[:byte].decode(errors="ignore")) if (byte := reply.get("byte")) else None
             error, timed_out = reply["error"], reply.get("timed_out", False)
@@ -90,6 +102,16 @@ class Worker:
             said=tuple(value["said"]),
             generates=value["generates"],
         )
+
+    def expect(self, attempts: Iterable[Attempt], lanes: int) -> None:
+        if lanes == 1:
+            self._stop_lanes()
+        if self._lanes and self._entered:
+            known = ((each, *_running(each)) for each in attempts if each.state in self._handles)
+            self._lanes.count = lanes
+            self._lanes.expect(
+                (key, _at_state(self._handles[each.state], each.seconds, request)) for each, key, request in known
+            )
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:
         return frozenset(self.ask(self.states(hole)[0], "parses", tactics=list(tactics)) or ())
@@ -116,7 +138,7 @@ class Worker:
     def close(self) -> None:
         if self._process:
             self._process.kill()
-        self._process, self._loaded, self._entered = None, False, None
+        self._process, self._lanes, self._loaded, self._entered = None, None, False, None
 
     def _load(self) -> Elaboration:
         started = time.monotonic()
@@ -126,9 +148,11 @@ class Worker:
 
     def _elaborate(self, limit: float, **request: Any) -> Elaboration:
         file = self._file
+        self._stop_lanes()
         if not self._process:
             environment = file.toolchain.environment(file.search_path)
             self._process = Process([self._program], file.root, environment, self._settings.memory)
+            self._lanes = Lanes(self._process)
         try:
             reply = self._request(
                 limit, path=str(file.path), module=file.module, setup=dict(file.setup) or None, **request
@@ -157,30 +181,48 @@ class Worker:
                 current = reached[branch or 0]
         return self._handles.get(state)
 
-    def _at(self, state: State, seconds: float, **request: Any) -> tuple[dict[str, Any], float]:
+    def _at(
+        self, state: State, seconds: float, key: Hashable = None, /, **request: Any
+    ) -> tuple[dict[str, Any], float]:
         if (handle := self._handle(state)) is None:
             return {"error": "its state could not be reached again"}, 0.0
         started = time.monotonic()
         try:
-            reply = self._request(seconds + GRACE, state=handle, milliseconds=max(1, round(seconds * 1000)), **request)
+            return self._timed(seconds + GRACE, _at_state(handle, seconds, request), key)
         except ProcessDied as death:
-            reply = {"error": str(death), "timed_out": True}
-        return reply, time.monotonic() - started
+            return {"error": str(death), "timed_out": True}, time.monotonic() - started
 
     def _request(self, limit: float, **request: Any) -> Any:
-        assert self._process
-        deadline = time.monotonic() + limit
+        return self._timed(limit, request)[0]
+
+    def _timed(self, limit: float, request: Request, key: Hashable = None) -> tuple[Any, float]:
+        assert self._lanes
         try:
-            self._process.send(json.dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n")
-            while not (line := self._process.receive(deadline)).startswith(REPLY):
-                pass
-        except BaseException:  # After an interrupt too: the reply that is still to come would be taken for the next.
+            reply, seconds = self._lanes.ask(request, limit, key)
+        except BaseException:  # After an interrupt too: the request may go on, and change the worker's state.
             self.close()
             raise
-        reply = json.loads(line[len(REPLY) :])
         if "fault" in reply:
             raise WayfinderError(f"{self._file.path}: {reply['fault']}")
-        return reply
+        return reply, seconds
+
+    def _stop_lanes(self) -> None:
+        try:
+            if self._lanes:
+                self._lanes.stop(GRACE)
+        except ProcessDied:
+            self.close()
+
+
+def _at_state(handle: int, seconds: float, request: Request) -> Request:
+    return request | {"state": handle, "milliseconds": max(1, round(seconds * 1000))}
+
+
+def _running(attempt: Attempt) -> tuple[Hashable, Request]:
+    """The request for a tactic, and a key that is the same whatever its time limit."""
+    state, tactic, _, finishing, quiet, assuming = attempt
+    request = {"op": "run", "tactic": tactic, "finishing": finishing, "quiet": quiet, "assuming": assuming}
+    return (state, tactic, finishing, quiet, *assuming), request
 
 
 def _goal(reply: dict[str, Any]) -> Goal:

@@ -93,9 +93,17 @@ class Document:
         return self._premises
 
     def search(
-        self, hole: Hole, seconds: float, refusals: Refusals = Refusals(), proved: Collection[Position] | None = ()
+        self,
+        hole: Hole,
+        seconds: float,
+        refusals: Refusals = Refusals(),
+        proved: Collection[Position] | None = (),
+        lanes: int = 1,
     ) -> Finding:
-        """`proved` are the holes that other jobs have closed. With None, every other hole counts as open."""
+        """`proved` are the holes that other jobs have closed. With None, every other hole counts as open.
+
+        `lanes` is how many cores it may use.
+        """
         if hole not in self.load().holes:
             raise WayfinderError(
                 f"Lean read line {hole.start.line} differently the second time.", "Run Wayfinder again."
@@ -104,7 +112,7 @@ class Document:
         if guessed and (finding := self._try_termination_proofs(hole, seconds, refusals)):
             return finding
         started = time.process_time()
-        finding = self.searcher.prove(hole, seconds, refusals, proved, advise=True)
+        finding = self.searcher.prove(hole, seconds, refusals, proved, advise=True, lanes=lanes)
         if guessed and finding.false:
             reason = "the measure that Lean guessed does not decrease; `termination_by` gives another"
             finding = replace(finding, false=False, reason=reason)

@@ -102,12 +102,13 @@ class Round:
         self._untaken = sorted(queues, key=lambda queue: -queue.expected)
         self._taken: list[Queue] = []
         self._done, self._total = 0, sum(queue.expected for queue in queues)
+        self._jobs = 1
         self._failure: BaseException | None = None
         self._changed = threading.Condition()
 
     def run(self, sessions: Sequence[Session]) -> None:
         """The first session is served by the caller's thread, so that it can be this process, which Ctrl-C reaches."""
-        first = self._take(sessions[0])
+        first, self._jobs = self._take(sessions[0]), len(sessions)
         threads = [
             threading.Thread(target=self._serve_beside, args=(session,), daemon=True) for session in sessions[1:]
         ]
@@ -218,6 +219,8 @@ class Round:
             if not queue.waiting:
                 return None
             queue.running[session] = time.monotonic()
+            if not queue.work.target.settings.cluster:  # The jobs that no hole is left for lend their cores.
+                queue.work.lanes = max(1, self._jobs // max(1, self._total - self._done))
             return queue.waiting.popleft()
 
     def _close(self, queue: Queue, session: Session) -> None:

@@ -48,6 +48,7 @@ class FileWork:
         self.verdict = no_verdict(target.source.text)
         self.error: str | None = None
         self.cancelled = False
+        self.lanes = 1  # cores for each of its holes
         self.notes: list[str] = []
         self._refusals: dict[Hole, Refusals] = defaultdict(Refusals)
         self._passing: set[Hole] = set()  # holes whose failure may not recur, and so is not cached
@@ -180,7 +181,7 @@ class FileWork:
     def _search(self, session: Session, hole: Hole, seconds: float, refusals: Refusals) -> Finding:
         assert self.task
         proved = None if self.target.apart else [each.start for each, rest in self.verdict.rests_on.items() if not rest]
-        return session.run(self.task, Document.search, hole, seconds, refusals, proved)
+        return session.run(self.task, Document.search, hole, seconds, refusals, proved, self.lanes)
 
     def _verify(self, session: Session, candidates: dict[Hole, str]) -> Verdict[Hole]:
         assert self.task and self.loaded

@@ -11,8 +11,9 @@ from wayfinder.runtime.lean.backend import Backend
 class Clock:
     """Loading is free: the model, the network, and the file again after Lean died."""
 
-    def __init__(self, backend: Backend, seconds: float, cancelled: Event) -> None:
+    def __init__(self, backend: Backend, seconds: float, cancelled: Event, lanes: int = 1) -> None:
         self.limit = seconds
+        self.lanes = lanes  # cores that the hole may use
         self._backend, self.cancelled = backend, cancelled
         self._start = time.monotonic() - backend.reloading
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from heapq import merge
 from typing import NamedTuple
 
-from wayfinder.runtime.lean.backend import Backend, Outcome, State
+from wayfinder.runtime.lean.backend import Attempt, Backend, Outcome, State
 from wayfinder.runtime.lemmas.rewriting import match
 from wayfinder.runtime.lemmas.terms import Claim, Symbol, embeds
 from wayfinder.runtime.lemmas.testing import Tester
@@ -177,9 +177,10 @@ class Discovery:
                 stated.add(option.cost)  # The next with this cost is the same invariant in other words.
                 if self._finish(goal, step, effort - option.cost):
                     return True
-        for option in sorted(guesses, key=lambda option: option.cost):
-            step = self._run(goal, option) if option.cost <= effort + FREE else None
-            if step and self._finish(goal, step, min(0, effort - option.cost)):
+        allowed = sorted((each for each in guesses if each.cost <= effort + FREE), key=lambda option: option.cost)
+        for at, option in enumerate(allowed):
+            self._expect(goal, allowed[at + 1 :])
+            if (step := self._run(goal, option)) and self._finish(goal, step, min(0, effort - option.cost)):
                 return True
         if self._ask_search(goal, effort):
             return True
@@ -217,15 +218,20 @@ class Discovery:
             goal.proof = step
         return bool(goal.proof)
 
+    def _attempt(self, goal: Obligation, option: Option) -> Attempt:
+        move, assuming = option.move, [lemma.assumption for lemma in option.lemmas]
+        return Attempt(goal.state, move.text, min(option.seconds, self._clock.left), move.finishing, True, assuming)
+
+    def _expect(self, goal: Obligation, options: Sequence[Option]) -> None:
+        if self._clock.lanes > 1 and (untried := [each for each in options if _key(each) not in goal.tried]):
+            self._backend.expect([self._attempt(goal, each) for each in untried], self._clock.lanes)
+
     def _run(self, goal: Obligation, option: Option, patient: bool = False) -> Inference | None:
         move = option.move
-        listed = move.premises if move.kind != SIMPLIFYING and not option.lemmas else None
-        if (key := (move.tactic, listed, move.location, move.finishing, option.seconds, option.key)) not in goal.tried:
+        if (key := _key(option)) not in goal.tried:
             if not patient:
                 self._pause()
-            assuming = [lemma.assumption for lemma in option.lemmas]
-            seconds = min(option.seconds, self._clock.left)
-            outcome = self._backend.run(goal.state, move.text, seconds, move.finishing, True, assuming)
+            outcome = self._backend.run(*self._attempt(goal, option))
             goal.is_slow |= outcome.timed_out and move.tactic == "grind"
             if outcome.warned and not outcome.error and move.tactic == "grind":  # It knows one of the lemmas already.
                 fewer = (option._replace(move=move.without(each), key=(option.key, each)) for each in move.premises)
@@ -250,7 +256,8 @@ class Discovery:
             return False
         step = None
         if conjecture.closes:
-            step = next(filter(None, (self._run(goal, option) for option in self.options.closing(goal, lemma))), None)
+            self._expect(goal, options := self.options.closing(goal, lemma))
+            step = next(filter(None, (self._run(goal, option) for option in options)), None)
             lemma.helps = lemma.helps or bool(step)
         if (step or not conjecture.closes) and self._prove(lemma, effort):
             goal.proof = step
@@ -273,6 +280,13 @@ class Discovery:
             self._open.pop()
         self.book.add(lemma)
         return lemma.is_proved
+
+
+def _key(option: Option) -> object:
+    """An option is tried on a goal once for each key."""
+    move = option.move
+    listed = move.premises if move.kind != SIMPLIFYING and not option.lemmas else None
+    return move.tactic, listed, move.location, move.finishing, option.seconds, option.key
 
 
 def _below(goal: Obligation, option: Option, at: int, state: State) -> Obligation:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 from wayfinder.model.banks import tactic_name
-from wayfinder.runtime.lean.backend import Outcome, State
+from wayfinder.runtime.lean.backend import Attempt, Outcome, State
 from wayfinder.runtime.lemmas.refutation import Refuter
 from wayfinder.runtime.moves.closers import SIMP, glance
 from wayfinder.runtime.moves.hints import at_once
@@ -17,7 +18,7 @@ from wayfinder.runtime.search.clock import Clock
 from wayfinder.runtime.search.expand import expand
 from wayfinder.runtime.search.order import prospects
 from wayfinder.runtime.search.proof import Proof
-from wayfinder.runtime.search.tree import Edge, Node, select, update
+from wayfinder.runtime.search.tree import Edge, Node, select, upcoming, update
 
 SLICE = 0.25  # seconds
 LONGER = 5  # times the slice at each further try
@@ -26,6 +27,7 @@ MAX_DEPTH = 14
 MAX_GOALS = 12  # that one move may leave
 TESTS = 100  # in a first look for a counterexample
 ECHO = 0.08  # times the worth of searching a goal that is already being searched under other names
+AHEAD = 4  # moves for each core that Lean is told of before their turn
 FIRST = 1e9  # the worth of what is tried before anything is loaded
 
 
@@ -98,6 +100,8 @@ class Search:
         """Goes on until the root is proved or refuted, there is nothing left to try, or `until` seconds are left."""
         while self._clock.left > until and (choice := select(self.root)):
             node, move = choice
+            if self._clock.lanes > 1 and self._policy:
+                self._expect()
             if move == REFUTE:
                 self.refute(node)
             elif move.tactic:
@@ -169,11 +173,18 @@ class Search:
             node.offer(move, share * worth)
         return tuple(move.text for move in chosen if move.tactic)
 
-    def _try(self, node: Node, move: Move) -> None:
-        seconds = min(self._slice(move), self._clock.left)
+    def _attempt(self, node: Node, move: Move) -> Attempt:
         # With several goals at once, closing the first is all that a finishing move is asked for.
-        alone = len(node.state.goals) == 1
-        outcome = self._backend.run(node.state, move.text, seconds, move.finishing and alone, self.quiet)
+        finishing = move.finishing and len(node.state.goals) == 1
+        return Attempt(node.state, move.text, min(self._slice(move), self._clock.left), finishing, self.quiet)
+
+    def _expect(self) -> None:
+        moves = (self._attempt(node, move) for node, move in upcoming(self.root) if move.tactic)
+        self._backend.expect(islice(moves, AHEAD * self._clock.lanes), self._clock.lanes)
+
+    def _try(self, node: Node, move: Move) -> None:
+        attempt = self._attempt(node, move)
+        outcome, seconds = self._backend.run(*attempt), attempt.seconds
         edge = (
             self._grow(node, move, outcome) if not (outcome.error or outcome.warned) and self.usable(outcome) else None
         )

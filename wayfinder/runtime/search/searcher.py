@@ -79,11 +79,12 @@ class Searcher:
         refusals: Refusals = Refusals(),
         closed: Collection[Position] | None = (),
         advise: bool = False,
+        lanes: int = 1,
     ) -> Finding:
         """`closed` are the holes that others have closed. With None, every other hole counts as open."""
         self._closed = set() if closed is None else self._closed
         self._closed.update(closed or ())
-        clock = Clock(self._backend, seconds, self._cancelled)
+        clock = Clock(self._backend, seconds, self._cancelled, lanes)
         self.searches, self.discoveries, self.calculations = [], [], []
         if not (states := self._backend.states(hole)):
             return Finding(None, clock.spent, "Lean does not reach it", exhausted=True)
@@ -169,6 +170,7 @@ class Searcher:
         calculation = cache(lambda: self._calculation(state, clock, usable))
         while True:
             winner = self._take_turns(search, calculation, discovery, clock, until)
+            self._backend.expect((), 1)
             if top := winner.root.proof:
                 proof, outcome = self._tidy(winner, clock)
             elif discovery.share and discovery.root.proof:

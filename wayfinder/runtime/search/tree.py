@@ -98,6 +98,26 @@ def select(root: Node) -> tuple[Node, Move] | None:
     return None
 
 
+def upcoming(root: Node) -> Iterator[tuple[Node, Move]]:
+    """The moves that `select` would give, if none of them changed the tree."""
+    order, seen = itertools.count(), set()
+    waiting: list[tuple[float, int, float, Node, Move | None]] = [(-root.worth, next(order), 1.0, root, None)]
+    while waiting and waiting[0][0] < 0:
+        _, _, share, node, move = heapq.heappop(waiting)
+        if move:
+            yield node, move
+        elif node not in seen:
+            seen.add(node)
+            for worth, _, each in heapq.nsmallest(8, node.agenda):
+                heapq.heappush(waiting, (share * worth, next(order), share, node, each))
+            for edge in (edge for edge in node.edges if edge.worth):
+                assert edge.pending
+                heapq.heappush(
+                    waiting,
+                    (-share * edge.worth, next(order), share * edge.worth / edge.pending.worth, edge.pending, None),
+                )
+
+
 def update(node: Node) -> None:
     """Brings a node, and all above it, up to date with its agenda and edges."""
     node.proof = node.proof or next((edge for edge in node.edges if not edge.pending), None)

@@ -6,13 +6,14 @@ import Terms
 /-!
 The worker's protocol: one JSON request a line in, one reply a line out. A reply starts with the
 protocol's name and version, since the user's code may print too. States are integer handles. The line `cancel`
-stops the tactic that is running, and has no reply.
+stops the tactics that are running, and has no reply. Several requests may run at once, so a reply is a pair: its
+request's `id`, and the answer.
 -/
 open Lean Elab
 
 namespace Wayfinder
 
-def replyPrefix := "wayfinder-2 "
+def replyPrefix := "wayfinder-3 "
 
 structure Session where
   captures : IO.Ref (Array Capture)
@@ -24,7 +25,7 @@ structure Session where
   generated : IO.Ref (Array Name)
   table : IO.Ref Table
   statements : Statements
-  running : IO.Ref (Option IO.CancelToken)
+  running : IO.Ref (Array IO.CancelToken)
   states : IO.Ref (Array Snapshot)
   printed : Printed
 
@@ -88,7 +89,7 @@ private def enter (session : Session) (request : Json) : IO Json := do
 private def atState (session : Session) (request : Json) (action : Tactic.TacticM (Except MessageData Json)) : IO Json := do
   let some state := (← session.states.get)[← field request Nat "state"]? | throw <| .userError "no such state"
   let token ← IO.CancelToken.new
-  session.running.set token
+  session.running.modify fun earlier => (earlier.extract (earlier.size - 256)).push token
   let printed (why : MessageData) := if request.getObjValD "quiet" == true then pure "it failed" else why.toString
   match ← state.within (← field request Nat "milliseconds") token action with
   | .ok (.ok value) => return json% {value: $value}
@@ -141,8 +142,7 @@ private unsafe def ask (session : Session) (request : Json) : IO Json := atState
     | "terms" => withNews session.table (aboutTerms goal arguments)
     | question => answer goal question arguments
 
-private unsafe def respond (session : Session) (line : String) : IO Json := do
-  let request ← IO.ofExcept (Json.parse line)
+private unsafe def respond (session : Session) (request : Json) : IO Json := do
   let afterHeader (next : Session → Json → Pass → IO Json) := do
     match ← session.start request with
     | .ok start => next session request start
@@ -163,7 +163,7 @@ unsafe def main (arguments : List String) : IO Unit := do
   if arguments == ["axioms"] then return ← serveAxioms
   let session : Session := {
     captures := ← IO.mkRef #[], imported := ← IO.mkRef none, loaded := ← IO.mkRef none, states := ← IO.mkRef #[]
-    printed := ← IO.mkRef {}, fingerprints := ← IO.mkRef {}, generated := ← IO.mkRef #[], running := ← IO.mkRef none
+    printed := ← IO.mkRef {}, fingerprints := ← IO.mkRef {}, generated := ← IO.mkRef #[], running := ← IO.mkRef #[]
     table := ← IO.mkRef {}, statements := ← IO.mkRef {} }
   let (requests, replies) := (← IO.getStdin, ← IO.getStdout)
   repeat
@@ -171,6 +171,8 @@ unsafe def main (arguments : List String) : IO Unit := do
     if line.isEmpty then quit
     if line == "cancel\n" then (← session.running.get).forM (·.set); continue
     discard <| IO.asTask do
-      let reply ← try respond session line catch error => pure (json% {fault: $(toString error)})
+      let request := (Json.parse line).toOption.getD .null
+      let reply ← try respond session request catch error => pure (json% {fault: $(toString error)})
+      let reply := Json.arr #[request.getObjValD "id", reply]
       replies.putStr s!"\n{replyPrefix}{reply.compress}\n"
       replies.flush
