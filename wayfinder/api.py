@@ -39,6 +39,7 @@ class Options(TypedDict, total=False):
     changed: str
     no_cache: bool
     sketch: bool
+    lift_lemmas: bool
     deprecated: bool
 
 

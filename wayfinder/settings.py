@@ -44,6 +44,7 @@ class Settings:
     axioms: tuple[str, ...] = ()
     changed: str | None = None  # a git revision
     no_cache: bool = False
+    lift_lemmas: bool = False  # whether a discovered lemma becomes a theorem above its declaration
     sketch: bool = False  # whether an open hole is replaced by its best unfinished proof
     deprecated: bool = False  # whether `repair` also replaces names that only draw a warning
 

@@ -67,6 +67,7 @@ def run_options(function: Any) -> Any:
     "--hint", "hints", metavar="NAME", multiple=True, help="A lemma or a definition to try first. Repeatable."
 )
 @flag("--sketch/--no-sketch", "Also put the best unfinished proof in place of each open hole.")
+@flag("--lift-lemmas/--no-lift-lemmas", "Make each discovered lemma a private theorem above its declaration.")
 @run_options
 def command(
     paths: tuple[str, ...], goal: str | None, imports: tuple[str, ...], interactive: bool, **given: Any

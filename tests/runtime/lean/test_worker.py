@@ -27,7 +27,7 @@ def data : Nat := sorry
 macro "later" : tactic => `(tactic| sorry)
 theorem wrong (xs : List Nat) (b : Bool) : b = true → xs.reverse = xs := by sorry
 theorem huge : (1 <<< 20000000000) % 3 = 1 := by sorry
-#eval IO.println "wayfinder-2 {}"
+#eval IO.println "wayfinder-3 {}"
 """
 
 

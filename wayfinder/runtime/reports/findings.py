@@ -45,7 +45,11 @@ def dedented(proof: str, column: int) -> str:
 
 def advice_lines(claims: Sequence[str], tests: int | None) -> Iterator[str]:
     if tests is not None:
-        yield f"The goal passed {tests:,} tests." if tests else "The goal could not be tested, so it may be false."
+        yield (
+            f"The goal passed {tests:,} test{'s' * (tests > 1)}."
+            if tests
+            else "The goal could not be tested, so it may be false."
+        )
     yield from (f"This lemma passed the tests and would help, but was not proved: {claim}" for claim in claims)
 
 

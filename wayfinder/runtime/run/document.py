@@ -22,6 +22,7 @@ from wayfinder.runtime.run.results import LoadedFile
 from wayfinder.runtime.search.finding import Finding, Refusals
 from wayfinder.runtime.syntax.outline import TERMINATION_PROOFS, Outline
 from wayfinder.runtime.syntax.spans import Lines, Position
+from wayfinder.runtime.verify.lifting import Lifter
 from wayfinder.runtime.verify.verifier import Verdict, Verifier, no_verdict
 from wayfinder.settings import Settings
 
@@ -169,6 +170,10 @@ class Document:
             self._note_imports(original)
         verifier = Verifier(self.backend, self.text, original, self.settings.axioms, sketches={*(sketches or ())})
         return verifier.verify({**candidates, **(sketches or {})}, conditional)
+
+    def lift_lemmas(self, original: Elaboration, verdict: Verdict[Hole]) -> Verdict[Hole] | None:
+        self._loaded = self._searcher = None
+        return Lifter(self.backend, original, verdict, self.settings.axioms).lift()
 
     def verify_apart(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
         """Verifies each proof with every other hole open. The text below the proofs is checked once, for them all."""

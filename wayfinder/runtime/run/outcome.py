@@ -12,6 +12,7 @@ from wayfinder.runtime.syntax.spans import Position
 
 OUT_OF_BUDGET = "the run's time ran out {}; --budget raises it"
 CANCELLED = "the search was cancelled"
+DOUBT = "a test suggests that the goal is false, though Lean could not confirm it"
 OBSTACLE = "an error keeps Lean from it: {}"
 REPAIR = "`wayfinder repair` mends proofs that Lean rejects."
 WORD_LENGTH = len("sorry")  # and of "admit"
@@ -36,7 +37,7 @@ def result(work: FileWork, hole: Hole) -> Result:
         rests_on = tuple(map(str, work.verdict.rests_on[hole]))
         status: Status = "conditional" if rests_on else "proved"
         return replace(base, status=status, proof=proof, rests_on=rests_on, remark=known.remark)
-    sketch, goals, claims, tests = known.advice
+    sketch, goals, claims, tests, doubtful = known.advice
     base = replace(
         base,
         stuck=Stuck(sketch, (*goals,)) if sketch else None,
@@ -44,7 +45,12 @@ def result(work: FileWork, hole: Hole) -> Result:
         tests=tests,
         sketched=hole in work.verdict.sketches,
     )
-    return replace(base, reason=_why_open(work, hole, known), false=known.false, remark=known.remark)
+    return replace(
+        base,
+        reason=_why_open(work, hole, known),
+        false=known.false,
+        remark=known.remark or (DOUBT if doubtful else None),
+    )
 
 
 def errors(work: FileWork) -> list[Problem]:

@@ -118,6 +118,14 @@ class Runner:
             elif not settled:
                 for work in (work for work in in_lake if work.verdict.writable.edits):
                     work.notes.append("There was no time to check the files that import it; --write always does.")
+        with self._until(budget):
+            for work in ours if budget.left() > 0 and not repair else ():
+                if (
+                    work.target.settings.lift_lemmas
+                    and work.verdict.edits
+                    and not (work in gains or work.target.goal_folder)
+                ):
+                    work.lift_lemmas(self.sessions[0])
         if budget.cancelled:
             self._sessions = [session for session in self._sessions if session.is_inline]
             self._replace = True

@@ -14,6 +14,7 @@ from wayfinder.runtime.run.results import HoleStatus, LoadedFile, ResultCache
 from wayfinder.runtime.run.session import Session, Task
 from wayfinder.runtime.run.targets import Target
 from wayfinder.runtime.search.finding import Finding, Refusals
+from wayfinder.runtime.syntax.lemmas import lemmas_in
 from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.runtime.verify.verifier import Verdict, no_verdict
 
@@ -168,6 +169,15 @@ class FileWork:
         allowed = status.allowed if len(earlier.proofs) + 1 >= REFUSALS else 0.0
         self.statuses[hole] = HoleStatus(allowed, reason=f"the proof found, `{status.proof.strip()}`, {why}")
         self._passing.add(hole)
+
+    def lift_lemmas(self, session: Session) -> None:
+        """Makes theorems of the lemmas in the verified proofs."""
+        assert self.task and self.loaded
+        if any(lemmas_in(proof, hole.goal) for hole, proof in self.verdict.writable.edits.items()):
+            if lifted := session.run(self.task, Document.lift_lemmas, self.loaded.elaboration, self.verdict):
+                self.verdict = lifted
+            else:
+                self.notes.append("Its lemmas stay inside their proofs, since Lean does not accept them as theorems.")
 
     def give_up(self, error: str) -> None:
         """Nothing of this file is reported as proved, or written."""

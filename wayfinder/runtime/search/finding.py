@@ -17,6 +17,7 @@ class Advice(NamedTuple):
     goals: Sequence[str] = ()
     claims: Sequence[str] = ()
     tests: int | None = None
+    doubtful: bool = False  # a test failed, but Lean did not confirm it
 
 
 @dataclass(frozen=True)

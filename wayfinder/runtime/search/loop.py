@@ -85,7 +85,7 @@ class Search:
         self.usable: Callable[[Outcome], bool] = lambda _: True  # may refuse what a move rests on
         self._policy: Policy | None = None
         self._fresh: list[Edge] = []  # made before there was a policy to weigh them
-        self._refuters: dict[Node, Refuter] = {}
+        self.refuters: dict[Node, Refuter] = {}
         self._effects: dict[tuple[str, ...], Edge] = {}  # the first edge between goals like these, names aside
         self.attempts: list[TriedMove] = []
         self.root = Node(state)
@@ -113,18 +113,14 @@ class Search:
     def refute(self, node: Node, tests: int = TESTS, seconds: float = SLICE / 4) -> None:
         """A further call goes on with larger values."""
         if len(node.state.goals) == 1 and not node.counterexample:
-            if node not in self._refuters:
+            if node not in self.refuters:
                 vocabulary = self._surroundings.tester().vocabulary
                 vocabulary.enter(self.root.state, if_new=True)
-                self._refuters[node] = Refuter(
+                self.refuters[node] = Refuter(
                     vocabulary, node.state, self._general_proofs if node is self.root else tuple
                 )
-            node.counterexample = self._refuters[node].run(tests, min(seconds, self._clock.left))
+            node.counterexample = self.refuters[node].run(tests, min(seconds, self._clock.left))
             update(node)
-
-    @property
-    def tests_passed(self) -> int:
-        return refuter.passed if (refuter := self._refuters.get(self.root)) else 0
 
     def _general_proofs(self) -> list[str]:
         """Of the root's hypotheses that speak of no local, such as an earlier `have`, whose proofs the goal lacks."""

@@ -313,18 +313,22 @@ class Searcher:
         return tuple(name for name in names if name not in unknown), remark
 
     def _advice(self, hole: Hole, has_one_goal: bool, clock: Clock) -> Advice:
-        search, discovery = self.searches[-1], self.discoveries[-1]
-        advice = Advice(claims=helpful_claims(discovery), tests=search.tests_passed)
+        search, discovery, vocabulary = self.searches[-1], self.discoveries[-1], self._tester().vocabulary
+        vocabulary.enter(search.root.state, if_new=True)
+        if not (refuter := search.refuters.get(search.root)) or (refuter.passed < TESTS and not refuter.failed):
+            (refuter := Refuter(vocabulary, search.root.state)).is_doubtful(TESTS, min(clock.limit / 5, TRIAL))
+        if refuter.failed:
+            return Advice(doubtful=True)
+        advice = Advice(claims=helpful_claims(discovery), tests=refuter.passed)
         if not has_one_goal or clock.limit < LEAST_ADVISED:
             return advice
         clock.limit = clock.spent + min(clock.limit / 10, 2 * TRIAL)  # for the goals that the search never came to
-        vocabulary, polishing = self._tester().vocabulary, self._polishing(clock, 2 * TRIAL)
+        polishing = self._polishing(clock, 2 * TRIAL)
         roots = [each.root for each in (search, *self.calculations) if each.root.state == search.root.state]
 
         def is_false(state: State) -> bool:
             return Refuter(vocabulary, state).is_doubtful(4 * TESTS, TRIAL / 5)
 
-        vocabulary.enter(search.root.state, if_new=True)
         for sketch in islice(sketches(discovery, roots, is_false, self._polishing(clock, 2 * TRIAL)), 2):
             text = lay_out(polish(sketch, search.root.state, partial(polishing, ())).text, hole, self._lines)
             if goals := goals_left(self._backend, self._lines, hole, text):
