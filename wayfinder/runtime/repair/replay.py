@@ -79,7 +79,7 @@ class Replay:
     def run(
         self, script: Script, cursors: tuple[Cursor, ...], first: float, later: float, total: float = math.inf
     ) -> Stop:
-        """Goes on from the last of `cursors`. The next step gets `first` seconds, each after it `later`, and all `total`.
+        """Goes on from the last of `cursors`. The next step gets `first` seconds, each other `later`, all `total`.
 
         Steps that are left when no goal is are dropped.
         """

@@ -68,7 +68,7 @@ class Rebuild:
     def _is_affected(self, path: Path) -> bool:
         """Whether Lake cannot build it."""
         sources = [path, *self._graph.closure(path).values()]
-        return any((work := self._works.get(source)) and work.is_broken for source in sources)
+        return any((work := self._works.get(source)) and (work.is_broken or work.error) for source in sources)
 
     def _against_mended(self, path: Path) -> LeanFile | None:
         """The file, set up to import mended modules; None if Lake can build all that it imports."""
