@@ -39,6 +39,7 @@ class Result:
     stuck: Stuck | None = None  # how far the search of an open hole got
     claims: tuple[str, ...] = ()  # each passed the tests and would close a stuck goal, but was not proved
     tests: int | None = None  # that the goal of an open hole passed; 0 if it could not be tested
+    siblings: int = 0  # the other holes of its declaration
     sketched: bool = False  # `stuck` is among the changes to the file
     error: str | None = None  # what Lean says of a broken proof; the hole is then that whole proof
 

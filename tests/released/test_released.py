@@ -32,4 +32,5 @@ def test_the_report_has_every_field_that_it_had(wayfinder):
     new = json.loads(wayfinder("prove", "--json", "--no-cache", "Holes.lean", cwd=FILES / "suite").stdout)
     assert (new.keys(), new["schema"], new["summary"].keys()) == (old.keys(), old["schema"], old["summary"].keys())
     varying = {"seconds": None, "reason": None}
-    assert [hole | varying for hole in new["holes"]] == [hole | varying for hole in old["holes"]]
+    kept = [{name: hole[name] for name in old["holes"][0]} | varying for hole in new["holes"]]
+    assert kept == [hole | varying for hole in old["holes"]]

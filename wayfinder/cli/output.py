@@ -3,7 +3,7 @@
 import json
 import textwrap
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import click
@@ -11,7 +11,7 @@ import click
 from wayfinder.errors import WayfinderError
 from wayfinder.records import Change, Problem, Report, Result
 from wayfinder.runtime.reports import github
-from wayfinder.runtime.reports.findings import describe, finding, one_line, printable, totals
+from wayfinder.runtime.reports.findings import briefly, describe, finding, one_line, printable, totals
 from wayfinder.runtime.reports.patch import hunks, patch
 from wayfinder.runtime.reports.sarif import sarif
 from wayfinder.runtime.run.outcome import REPAIR
@@ -20,15 +20,37 @@ from wayfinder.settings import Settings
 
 COLOURS = {"proved": "green", "conditional": "yellow", "open": "yellow", "skipped": "bright_black"}
 SKIPPED_SHOWN = 20  # A project with more keeps them on purpose, and they are only counted.
+ANSWERS = {
+    "y": ("yes", "write this proof"),
+    "n": ("no", "leave this hole"),
+    "a": ("all", "write this proof, and all later ones that are not conditional"),
+    "q": ("quit", "leave this hole and all later ones; the proofs that you accepted are written"),
+}
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def ask(hole: Result) -> bool:
-    """Shows a proof, and asks whether to write it."""
-    click.echo(finding(hole, goal=True), err=True)
-    if not hole.rests_on:
-        click.echo("It rests on no open hole, and on no axiom beyond those allowed.", err=True)
-    return click.confirm("Write it?", default=not hole.rests_on, err=True)
+class Questions:
+    """Shows each proof, and asks whether to write it."""
+
+    def __init__(self) -> None:
+        self._for_the_rest: str | None = None
+
+    def ask(self, hole: Result) -> bool:
+        if self._for_the_rest == "q" or (self._for_the_rest == "a" and not hole.rests_on):
+            return self._for_the_rest == "a"
+        click.echo(finding(hole, goal=True), err=True)
+        if not hole.rests_on:
+            click.echo("It rests on no open hole, and on no axiom beyond those allowed.", err=True)
+        default = "n" if hole.rests_on else "y"
+        while (answer := _prompt(default)) not in ANSWERS:
+            click.echo("\n".join(f"{key}  {meaning}" for key, (_, meaning) in ANSWERS.items()), err=True)
+        self._for_the_rest = answer if answer in "aq" else self._for_the_rest
+        return answer in "ya"
+
+
+def _prompt(default: str) -> str:
+    typed = click.prompt("Write it? (y, n, a, q, or ? for help)", default=default, err=True).strip().lower()
+    return next((key for key, (word, _) in ANSWERS.items() if typed == word), typed)
 
 
 def require_writable(settings: Settings) -> None:
@@ -39,7 +61,7 @@ def require_writable(settings: Settings) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def show(report: Report, settings: Settings) -> None:
+def show(report: Report, settings: Settings, shown: Collection[Result] = ()) -> None:
     """The files come first, so that a reader who closes the pipe does not cost them."""
     if settings.sarif:
         settings.sarif.write_text(json.dumps(sarif(report), indent=1), encoding="utf-8")
@@ -53,7 +75,7 @@ def show(report: Report, settings: Settings) -> None:
         document = json.dumps(report.to_json(), ensure_ascii=False).encode(errors="backslashreplace")
         click.echo(document.replace(b"##", rb"#\u0023"))  # The same JSON, but no command to a CI runner.
     else:
-        _show_text(report, settings)
+        _show_text(report, settings, shown)
     for kind, problems in (("note", report.notes), ("error", report.errors)):
         _show_problems(kind, problems)
     if settings.annotations:
@@ -61,20 +83,26 @@ def show(report: Report, settings: Settings) -> None:
             click.echo(line, err=settings.json)
 
 
-def _show_text(report: Report, settings: Settings) -> None:
+def show_finding(hole: Result, settings: Settings) -> None:
+    headline, _, proof = finding(hole).partition("\n")
+    click.secho(headline, fg="red" if hole.false else COLOURS[hole.status], err=settings.json)
+    if proof and (hole.rests_on or settings.write) and not settings.json:
+        click.echo(proof)
+    if not settings.json:
+        click.echo("".join(f"    {one_line(line)}\n" for line in briefly(hole)), nl=False)
+
+
+def _show_text(report: Report, settings: Settings, shown: Collection[Result]) -> None:
     if [hole.file for hole in report.holes] == [GOAL_NAME]:
         hole = replace(report.holes[0], declaration="The goal")
         if hole.status != "proved" or hole.remark:
-            click.echo(one_line(describe(hole)), err=True)
+            click.echo("\n".join(map(one_line, [describe(hole), *briefly(hole)])), err=True)
         if hole.proof:
             click.echo(printable(textwrap.dedent(hole.proof).strip("\n")))
         return
     for hole in report.holes:
-        if hole.status != "skipped" or report.counts["skipped"] <= SKIPPED_SHOWN:
-            headline, _, proof = finding(hole).partition("\n")
-            click.secho(headline, fg="red" if hole.false else COLOURS[hole.status])
-            if proof and (hole.rests_on or settings.write):
-                click.echo(proof)
+        if hole not in shown and (hole.status != "skipped" or report.counts["skipped"] <= SKIPPED_SHOWN):
+            show_finding(hole, settings)
     for change in report.changes:
         if not change.written:
             _show_diff(change)
@@ -98,6 +126,8 @@ def _next_step(report: Report, settings: Settings) -> str:
         words = " Nothing was changed: --write puts the proofs in." if report.changes and not settings.write else ""
     if not (report.holes or report.repair):
         words += f" {REPAIR}"
+    if any(hole.stuck and not hole.sketched for hole in report.holes):
+        words += " `wayfinder explain FILE:LINE` shows how far a search got, and --sketch writes that."
     if report.counts["conditional"] and not settings.allow_conditional:
         words += " --allow-conditional writes the conditional ones."
     return words

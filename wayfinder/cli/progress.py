@@ -2,6 +2,8 @@
 
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,6 +33,16 @@ class ProgressBar:
             bar.update(
                 bar.task_ids[0], description=self._label if total else "Loading", completed=done, total=total or None
             )
+
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
+        """While something else is printed."""
+        bar = self._bar if self._bar and self._bar.live.is_started else None
+        if bar:
+            bar.stop()
+        yield
+        if bar:
+            bar.start()
 
     def stop(self) -> None:
         self._timer.cancel()

@@ -10,6 +10,7 @@ import click
 
 from wayfinder.cache import trim_now_and_then
 from wayfinder.cli import output
+from wayfinder.cli.live import Live
 from wayfinder.cli.progress import ProgressBar
 from wayfinder.records import Problem, Result
 from wayfinder.runtime.run.runner import Runner
@@ -108,11 +109,17 @@ def work(
         settings = replace(settings, write=False)
         targets = [goal_target(goal, imports, settings, Path.cwd())]
 
-    with closing(Runner(settings)) as runner, ProgressBar("Repairing" if repair else "Proving") as bar:
+    with (
+        closing(Runner(settings)) as runner,
+        ProgressBar("Repairing" if repair else "Proving") as bar,
+        Live(settings, bar) as live,
+    ):
+        questions = output.Questions()
 
         def review(hole: Result) -> bool:
+            live.stop()
             bar.stop()
-            return output.ask(hole)
+            return questions.ask(hole)
 
         report = runner.run(
             targets,
@@ -120,9 +127,10 @@ def work(
             write=settings.write,
             review=review if interactive else None,
             progress=bar.update,
+            listener=None if goal else live.hear,
             started=started,
             repair=repair,
         )
-    output.show(report, replace(settings, allow_conditional=True) if interactive else settings)
+    output.show(report, replace(settings, allow_conditional=True) if interactive else settings, live.shown)
     trim_now_and_then()
     raise click.exceptions.Exit(0 if settings.exit_zero and report.exit_status == 1 else report.exit_status)

@@ -4,7 +4,7 @@ import html
 import re
 
 from wayfinder.records import Report, Result
-from wayfinder.runtime.reports.findings import describe, is_notable, totals, without_controls
+from wayfinder.runtime.reports.findings import describe, is_notable, proof_of, totals, without_controls
 from wayfinder.runtime.reports.patch import repository_path
 
 SUMMARY_BYTES = 900_000  # GitHub drops a step's summary that is over 1 MiB.
@@ -33,7 +33,7 @@ def _annotations(holes: list[Result], kind: str, what: str) -> list[str]:
             "title": "Wayfinder: this goal is false" if hole.false else "Wayfinder found a proof",
         }
         listed = ",".join(f"{name}={escaped(str(value), ':,')}" for name, value in properties.items())
-        message = "\n".join(filter(None, [describe(hole), hole.proof]))
+        message = "\n".join(filter(None, [describe(hole), proof_of(hole)]))
         lines.append(f"::{kind} {listed}::{escaped(message)}")
     if left_out := len(holes) - len(shown):
         lines.append(f"::{kind} title=Wayfinder::{left_out} more {what} are in the full report.")
@@ -43,8 +43,8 @@ def _annotations(holes: list[Result], kind: str, what: str) -> list[str]:
 def summary(report: Report) -> str:
     """Markdown. Holes that merely stay open are counted, not listed."""
     false = [(_place(hole), hole.goal, hole.reason) for hole in report.holes if hole.false]
-    proved = [(_place(hole), hole.goal, hole.proof) for hole in report.holes if hole.status == "proved"]
-    conditional = [(_place(hole), hole.proof, "\n".join(hole.rests_on)) for hole in report.holes if hole.rests_on]
+    proved = [(_place(hole), hole.goal, proof_of(hole)) for hole in report.holes if hole.status == "proved"]
+    conditional = [(_place(hole), proof_of(hole), "\n".join(hole.rests_on)) for hole in report.holes if hole.rests_on]
     broken = [
         (_place(hole), hole.error, hole.reason)
         for hole in report.holes
@@ -52,6 +52,7 @@ def summary(report: Report) -> str:
     ]
     tables = (
         ("Files that could not be worked on", ("File", "Error"), [(each.file, each.message) for each in report.errors]),
+        ("Notes", ("File", "Note"), [(each.file, each.message) for each in report.notes]),
         ("False goals", ("Hole", "Goal", "Why"), false),
         ("Errors that remain", ("Place", "Error", "Why"), broken),
         ("Proved", ("Hole", "Goal", "Proof"), proved),

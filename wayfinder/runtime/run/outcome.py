@@ -29,6 +29,7 @@ def result(work: FileWork, hole: Hole) -> Result:
     known = work.statuses.get(hole, HoleStatus())
     seconds = round(work.spent.get(hole, 0.0), 3)
     base = Result(work.target.name, *hole.start, *hole.end, "open", hole.declaration, hole.goal, seconds=seconds)
+    base = replace(base, siblings=work.hole_counts[hole.command] - 1)
     if isinstance(hole, Broken):
         base = replace(base, error=_briefly((*hole.errors, *hole.deprecations)[0]))
     if skipped := work.skipped(hole):

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from wayfinder.errors import WayfinderError
 from wayfinder.folders import cache_folder
 from wayfinder.model.manifest import check_bundle
 from wayfinder.records import Change, Problem, Report, Result
+from wayfinder.runtime.lean.backend import Hole
 from wayfinder.runtime.repair.memory import Mend
 from wayfinder.runtime.run import outcome
 from wayfinder.runtime.run.document import Document
@@ -33,6 +35,7 @@ from wayfinder.settings import Settings
 if TYPE_CHECKING:
     from wayfinder.runtime.premises.selector import Premise
 
+Listener = Callable[[Result, bool], None]  # a result as it comes; the flag says that its proof is still to be checked
 Review = Callable[[Result], bool]  # whether to write this proof
 
 
@@ -68,6 +71,7 @@ class Runner:
         write: bool = False,
         review: Review | None = None,
         progress: Progress = lambda done, total: None,
+        listener: Listener | None = None,
         started: float | None = None,
         repair: bool = False,
     ) -> Report:
@@ -82,6 +86,7 @@ class Runner:
         if repair:
             mends: list[Mend] = []
             works = [RepairWork(target, review is not None, mends) for target in targets if not target.excluded]
+            _connect(works, listener)
             needs, review = self._repair(works, budget, progress, review), None
             # The importers of a file that did not compile have nothing to lose.
             ours: list[FileWork] = [work for work in works if not (work.is_broken or work.file)]
@@ -89,6 +94,7 @@ class Runner:
             works = [FileWork(target, conditional=review is not None) for target in targets]
             ours = [work for work in works if not work.target.excluded and work.target.scan.may_have_holes]
             _check_models(ours)
+            _connect(works, listener)
             with self._until(budget):
                 run_rounds(ours, self.sessions if ours else [], budget, progress)
         with ExitStack() as stack:
@@ -227,6 +233,20 @@ class Runner:
                 work.verify(self.sessions[0])
             except WayfinderError as error:
                 work.give_up(str(error))
+
+
+def _connect(works: Sequence[FileWork], listener: Listener | None) -> None:
+    """A conditional proof may yet be proved, and an open hole may get a longer search, so those are not told."""
+
+    def tell(work: FileWork, hole: Hole) -> None:
+        status, result = work.statuses[hole], outcome.result(work, hole)
+        unchecked = bool(status.proof) and hole not in work.verdict.edits
+        is_settled = result.status == "proved" or not (status.proof or status.wants(work.target.settings.timeout))
+        if listener and (unchecked or is_settled) and status.proof != hole.text:
+            listener(result, unchecked)
+
+    for work in works if listener else ():
+        work.changed = partial(tell, work)
 
 
 def _undo(gains: dict[FileWork, Gain]) -> None:

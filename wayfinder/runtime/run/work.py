@@ -1,8 +1,10 @@
 """The work on one file: opening it, searching its holes, and verifying what was found."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.backend import Elaboration, Hole, Message
@@ -49,6 +51,7 @@ class FileWork:
         self.verdict = no_verdict(target.source.text)
         self.error: str | None = None
         self.cancelled = False
+        self.changed: Callable[[Hole], None] = lambda hole: None  # called when a hole is searched, or verified
         self.lanes = 1  # cores for each of its holes
         self.notes: list[str] = []
         self._refusals: dict[Hole, Refusals] = defaultdict(Refusals)
@@ -76,6 +79,12 @@ class FileWork:
         self.statuses = cache.statuses(loaded)
         self.holes = [hole for hole in loaded.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
         self.loaded, self._cache = loaded, cache
+
+    @cached_property
+    def hole_counts(self) -> Counter[object]:
+        """For each command."""
+        assert self.loaded
+        return Counter(hole.command for hole in {*self.loaded.elaboration.holes, *self.holes})
 
     def is_asked_for(self, start: Position, command: tuple[Position, Position]) -> bool:
         target = self.target
@@ -148,6 +157,7 @@ class FileWork:
         self.statuses[hole] = HoleStatus(
             seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark, finding.advice
         )
+        self.changed(hole)
 
     def verify(self, session: Session) -> list[Hole]:
         """Verifies the candidates, unless the verdict covers just these. Returns the holes whose proofs it refused."""
@@ -157,6 +167,8 @@ class FileWork:
         self.verdict = self._verify(session, candidates)
         for hole, why in self.verdict.refused.items():
             self.refuse(hole, f"fails in the file: {why}")
+        for hole in self.verdict.edits:
+            self.changed(hole)
         return list(self.verdict.refused)
 
     def refuse(self, hole: Hole, why: str, for_importer: bool = False) -> None:
