@@ -32,6 +32,18 @@ jobs:
       fail-fast: false
       matrix:
         tag: ${{ fromJSON(needs.releases.outputs.tags) }}
+        backends: [server worker]
+        whole: [true]
+        # Older releases, at each of which something shifted. The tests' own Lean files are too new for them.
+        include:
+          - { tag: v4.18.0, backends: server, whole: false }
+          - { tag: v4.21.0, backends: server, whole: false }
+          - { tag: v4.22.0, backends: server, whole: false }
+          - { tag: v4.24.0, backends: server worker, whole: false }
+          - { tag: v4.25.0, backends: server worker, whole: false }
+          - { tag: v4.26.0, backends: server worker, whole: false }
+          - { tag: v4.27.0, backends: server worker, whole: false }
+          - { tag: v4.29.0, backends: server worker, whole: false }
     env:
       WAYFINDER_TEST_LEAN: leanprover/lean4:${{ matrix.tag }}
     steps:
@@ -46,8 +58,18 @@ jobs:
           curl -sSf https://elan.lean-lang.org/elan-init.sh | sh -s -- -y --default-toolchain "$WAYFINDER_TEST_LEAN"
           echo "$HOME/.elan/bin" >> "$GITHUB_PATH"
       - run: pip install --editable '.[dev]'
+      - name: A hole in a Lake project is proved
+        env:
+          BACKENDS: ${{ matrix.backends }}
+        run: |
+          mkdir -p "$RUNNER_TEMP/p/P" && cd "$RUNNER_TEMP/p"
+          printf 'name = "p"\n[[lean_lib]]\nname = "P"\n' > lakefile.toml
+          echo 'def triple (n : Nat) := n + n + n' > P/Basic.lean
+          printf 'import P.Basic\ntheorem t (n : Nat) : triple n = 3 * n := sorry\n' > P.lean
+          for backend in $BACKENDS; do wayfinder prove --backend "$backend" --timeout 60; done
       - name: The language-server backend, which must work on every release
+        if: ${{ !cancelled() && matrix.whole }}
         run: pytest tests/runtime/lean/test_server.py tests/runtime/lean/test_plain_check.py
       - name: All else that reaches Lean
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && matrix.whole }}
         run: pytest --ignore tests/train --ignore tests/export
