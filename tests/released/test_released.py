@@ -1,4 +1,4 @@
-"""Files that commit `dddbdc1` made still open. The shipped bundle, network and rankers are that commit's too."""
+"""Files that commit `dddbdc1` made still open. The shipped bundle and rankers are that commit's too."""
 
 import json
 import shutil

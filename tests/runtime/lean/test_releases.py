@@ -31,8 +31,8 @@ STAND_INS = {
 }
 
 
-def as_older(name, text):
-    text = text if name == "Questions.lean" else LATER.sub(r"absent_\g<0>", text)
+def as_older(text):
+    text = LATER.sub(r"absent_\g<0>", text)
     for old, new in STAND_INS.items():
         text = text.replace(old, new)
     return text.replace("\nopen Lean", "\nset_option backward.do.legacy true\nopen Lean", 1)
@@ -48,7 +48,7 @@ def pinned(toolchain):
 @pytest.fixture
 def older(pinned, write, tmp_path, monkeypatch):
     for name, text in SOURCES.items():
-        write(f"sources/{name}", as_older(name, text))
+        write(f"sources/{name}", as_older(text))
     for module in (programs, choose):
         monkeypatch.setattr(module, "SOURCES", tmp_path / "sources")
     monkeypatch.setenv("LEAN_CC", "no-such-compiler")

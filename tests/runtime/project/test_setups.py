@@ -72,3 +72,18 @@ def test_an_import_can_be_taken_from_elsewhere(lake_of, write, tmp_path):
     assert elaborate(lean_file(base, OFFLINE), "def size := 2", 4096, 600, edited) == []
     moved = replace(file, setup={**file.setup, "importArts": {**file.setup["importArts"], "P.Base": [str(edited)]}})
     assert [said.text for each in (file, moved) for said in elaborate(each, top.read_text(), 4096, 600)] == ["6", "7"]
+
+
+def test_a_proof_that_breaks_an_importer_is_held_back(lake_of, write, tmp_path):
+    write("lakefile.toml", LIBRARY.format("P"))
+    base = write("P/Base.lean", "theorem t : 1 = 1 := sorry\n")
+    write("P/Other.lean", "theorem u : 2 = 2 := sorry\n")
+    guard = "/-- info: 't' depends on axioms: [sorryAx] -/\n#guard_msgs in\n#print axioms t\n"
+    write("P.lean", f"import P.Base\nimport P.Other\n{guard}")
+    lake_of(18)
+    with Prover(tmp_path, offline=True, jobs=1, backend="server") as prover:
+        assert {hole.declaration: hole.status for hole in prover.prove(write=True).holes} == {
+            "t": "open",
+            "u": "proved",
+        }
+    assert "sorry" in base.read_text()

@@ -3,7 +3,6 @@
 Neither the sources nor Lake's build folder are touched, so this holds without `--write` too.
 """
 
-import json
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +13,7 @@ from typing import Any
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.backend import Hole
 from wayfinder.runtime.project.files import lean_file
+from wayfinder.runtime.project.setups import invocation
 from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.run.graph import ImportGraph, is_own
 from wayfinder.runtime.run.session import Session
@@ -67,12 +67,12 @@ class Overlay(ImportGraph):
 def compile_module(file: LeanFile, text: str, scratch: Path) -> Path:
     """Compiles `text` as the file's module into a new folder, and returns that."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    (setup := folder / "setup.json").write_text(json.dumps(dict(file.setup)), encoding="utf-8")
+    options, environment = invocation(file, folder, folder / "module.olean")
     done = subprocess.run(
-        [file.toolchain.program("lean"), "--setup", setup, "-o", folder / "module.olean", "--stdin", file.path],
+        [file.toolchain.program("lean"), *options, "--stdin", file.path],
         input=text.encode(),
         cwd=file.root,
-        env=file.toolchain.environment(file.search_path),
+        env=environment,
         capture_output=True,
     )
     if done.returncode:

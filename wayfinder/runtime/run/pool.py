@@ -1,6 +1,5 @@
 """Opens as many executors as a run may have, here or on a cluster, and shares jobs between them."""
 
-import os
 import queue
 import threading
 from collections import deque
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 import psutil
 
 from wayfinder.errors import WayfinderError
+from wayfinder.runtime.lean.process import cores
 from wayfinder.runtime.run.executors import Executor, ExecutorClosed, InlineExecutor, ProcessExecutor, Value
 
 Item = TypeVar("Item")
@@ -20,8 +20,7 @@ JOB_MEMORY = 1500 * 2**20  # what one job and its Lean are expected to take, bes
 
 def default_jobs() -> int:
     """As many jobs as the cores and the free memory allow."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(cores, psutil.virtual_memory().available // JOB_MEMORY))
+    return max(1, min(cores(), psutil.virtual_memory().available // JOB_MEMORY))
 
 
 def open_executors(jobs: int | None, own: bool = False, cluster: str | None = None) -> list[Executor]:

@@ -38,7 +38,7 @@ def anchors (goal : MVarId) : MetaM Json := do
 
 def above : MetaM Json := do
   let env ← getEnv
-  let names := (← env.getLocalConstantInfos (skipTheoremSubDecls := true)).map (·.name)
+  let names ← declaredHere env
   return toJson ((names.filter (Declarations.isOffered env)).map Features.spelled)
 
 def describe (name : Name) : MetaM (Option Json) := do
@@ -49,7 +49,7 @@ def describe (name : Name) : MetaM (Option Json) := do
 def fit (sites : Option Fits.Sites) (name : Name) : MetaM (Option Json) := do
   let env ← getEnv
   unless Declarations.isOffered env name do return none
-  let some short ← unresolveNameGlobalAvoidingLocals? name | return none
+  let some short ← shortestName? name | return none
   let isToken word := ((Parser.getTokenTable env).find? word).isSome
   let found ← match sites with
     | some sites => if Declarations.isTheorem env name then Fits.fit sites name else pure {}
@@ -59,7 +59,7 @@ def fit (sites : Option Fits.Sites) (name : Name) : MetaM (Option Json) := do
 
 def resolves (written : String) : MetaM Bool := do
   if let some (.fvar id, _) ← resolveLocalName written.toName then return !(← id.getDecl).isAuxDecl
-  return (← resolveGlobalName written.toName (enableLog := false)).any (·.2.isEmpty)
+  return (← meanings written.toName).any (·.2.isEmpty)
 
 def statement (name : Name) : MetaM (Option Json) := do
   let type := (← getConstVal name).type
