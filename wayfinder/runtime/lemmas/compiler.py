@@ -238,7 +238,7 @@ def _conjuncts(code: Code, positive: bool, unknowns: dict[str, str]) -> Iterator
 
 def _lacking(primitive: str, arguments: Sequence[Code]) -> int:
     """A constant of a type such as `DecidableEq Nat` is called with fewer arguments than it takes."""
-    wanted = 1 + ("{1}" in PRIMITIVES[primitive]) + ("{2}" in PRIMITIVES[primitive])
+    wanted = 1 + max(at for at in range(5) if not at or f"{{{at}}}" in PRIMITIVES[primitive])
     return max(0, wanted - sum(each[0] != "erased" for each in arguments))
 
 

@@ -1,7 +1,8 @@
 """The constants that the tests compute directly. Every other one is run from its definition.
 
 Numbers, characters and fixed-width words are Python integers. Lists and arrays are tuples, and a string is the tuple of
-its UTF-8 bytes. A value of another inductive type is its constructor's index, followed by its fields.
+its UTF-8 bytes. A hash table is the tuple of its pairs, in order. A value of another inductive type is its
+constructor's index, followed by its fields.
 """
 
 import math
@@ -63,10 +64,14 @@ def encoded(characters: tuple) -> tuple:
     return tuple("".join(map(chr, characters)).encode())
 
 
+def put(table: tuple, key: Any, value: Any) -> tuple:
+    return tuple(sorted((dict(table) | {key: value}).items()))
+
+
 HELPERS = {
     each.__name__: each
     for each in (stuck, multiply, power, append, divide, modulo, truncated, is_sublist, is_pairwise, decoded, encoded)
-} | {"gcd": math.gcd, "Counter": Counter}
+} | {"gcd": math.gcd, "Counter": Counter, "put": put, "dict": dict}
 
 # Python for each constant, in terms of its arguments that are not erased.
 _TEMPLATES = {
@@ -112,6 +117,19 @@ _TEMPLATES = {
     "Nat.repr": "tuple(b'%d'%{0})",
     "Char.ofNat": "({0} if {0}<0xD800 else stuck())",
     "panicWithPosWithDecl outOfBounds panic panicCore Quot.mk": "{0}",  # the default value, or the representative
+    # The first two arguments of these are the instances for the keys.
+    "Std.DHashMap.emptyWithCapacity": "()",
+    "Std.DHashMap.insert": "put({2},{3},{4})",
+    "Std.DHashMap.insertIfNew": "put({2},{3},dict({2}).get({3},{4}))",
+    "Std.DHashMap.erase": "tuple(pair for pair in {2} if pair[0]!={3})",
+    "Std.DHashMap.contains": "({3} in dict({2}))",
+    "Std.DHashMap.size": "len({2})",
+    "Std.DHashMap.keys": "tuple(dict({2}))",
+    "Std.DHashMap.Const.toList": "tuple((0,*pair) for pair in {2})",
+    "Std.DHashMap.Const.get": "dict({2})[{3}]",
+    "Std.DHashMap.Const.get?": "((1,dict({2})[{3}]) if {3} in dict({2}) else (0,))",
+    "Std.DHashMap.Const.getD": "dict({2}).get({3},{4})",
+    "Std.DHashMap.Const.get!": "dict({3}).get({4},{2})",
     "Quot.lift": "{0}({1})",
 }
 PRIMITIVES = {name: template for names, template in _TEMPLATES.items() for name in names.split()}

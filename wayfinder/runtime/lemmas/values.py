@@ -67,6 +67,9 @@ class Sorts(dict[str, Sort]):
     def describe(self, described: Mapping[str, Any]) -> None:
         sort = self[described["key"]]
         sort.kind, sort.only, sort.bound = described["sort"], described.get("only"), described.get("bound", 0)
+        if sort.key.startswith("Std.DHashMap#"):  # The tests compute with one, but cannot draw one from its fields.
+            sort.kind = "unknown"
+            return
         sort.parts = tuple(self[key] for key in described.get("parts", ()))
         constructors = described.get("constructors", ())
         sort.constructors = tuple(tuple(self[key] if key else None for key in fields) for fields in constructors)

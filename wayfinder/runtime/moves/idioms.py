@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from wayfinder.runtime.lean.backend import Goal
 from wayfinder.runtime.lemmas.loops.material import is_element
-from wayfinder.runtime.lemmas.terms import EQUAL, Sequent, Term
+from wayfinder.runtime.lemmas.terms import EQUAL, FALSE, NOT, Binder, Claim, Sequent, Term
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
 
@@ -21,7 +21,10 @@ SIGNS = (
     *("pos", "neg_of_pos_of_neg", "neg_of_neg_of_pos", "pos_of_neg_of_neg"),
     *("nonneg", "nonpos_of_nonneg_of_nonpos", "nonpos_of_nonpos_of_nonneg", "nonneg_of_nonpos_of_nonpos"),
 )
-REMAINDERS = {"nat": ("Nat.mod_lt",), "int": ("Int.emod_lt_of_pos", "Int.emod_nonneg")}
+REMAINDERS = {
+    "nat": ("Nat.mod_lt", "Nat.mod_eq_of_lt", "Nat.mod_eq_sub_mod"),
+    "int": ("Int.emod_lt_of_pos", "Int.emod_nonneg"),
+}
 BOUNDS = {"LE.le": "{}", "LT.lt": "(Nat.succ_le_of_lt {})"}  # a hypothesis as a proof of `≤`
 
 # Which argument is the array, for the functions that are best understood through its list.
@@ -62,6 +65,8 @@ FOR_GRIND = {
     "List.take": "List.take_of_length_le",
     "List.drop": "List.drop_of_length_le",
     "Array.eraseIdx!": "Array.eraseIdx!",
+    "Char.toUpper Char.isLower": "Char.toUpper, Char.isLower",
+    "Char.toLower Char.isUpper": "Char.toLower, Char.isUpper",
     "Nat.gcd HMod.hMod": "Nat.gcd_rec, Nat.gcd_comm",
     "HMul.hMul LE.le|LT.lt Nat": "Nat.le_mul_self",
 }
@@ -72,6 +77,7 @@ REWRITES = {
     "List.range' HAdd.hAdd": ("simp", "List.range'_concat"),
     "List.replicate HAdd.hAdd": ("simp", "List.replicate_succ"),
     f"Membership.mem List {INDEXED}": ("simp only", "List.forall_mem_iff_forall_getElem"),
+    f"Membership.mem Array {INDEXED}": ("simp only", "Array.mem_iff_getElem"),
     f"List.Pairwise {INDEXED}|List.take": ("simp only", "List.pairwise_iff_getElem"),
     f"List.find? {INDEXED}": ("simp only", "List.find?_eq_some_iff_getElem"),
     "List.find? List.zipIdx": (
@@ -162,9 +168,32 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
             and fact.arguments[0].kind == "list"
         ):
             yield 0.1, Move(IDIOM, f"have := congrArg List.length {name}\ngrind", finishing=True)
+    yield from _of_hypotheses(sequent)
     yield from _of_numbers(sequent, names)
     if not _symbols(goal).isdisjoint(INDEXED.split("|")):
         yield from _of_indices(goal, sequent, names)
+
+
+def _of_hypotheses(goal: Sequent) -> Iterator[tuple[float, Move]]:
+    numbers = [each.name for each in goal.variables if each.kind == "nat"]
+    for name, fact in goal.facts.items():
+        if (
+            fact.symbol.name == goal.target.symbol.name == "List.Pairwise"
+            and fact.arguments[-1] == goal.target.arguments[-1]
+        ):
+            yield 0.1, Move(IDIOM, f"exact {name}.imp_of_mem (by grind)", finishing=True)
+        if not (isinstance(fact.head, Binder) and fact.head.kind == "all"):
+            continue
+        claim = Claim.of(fact)
+        # An inner loop gets an invariant of its own only once its call stands outside every binder.
+        inner = any(part.symbol.is_nearby and part.symbol.is_recursive and not part.is_free for part in fact.subterms())
+        if inner and fact.head.variable.sort.kind == "nat" and len(claim.premises) == 1 and "ih" not in name:
+            yield from ((0.3, Move(IDIOM, f"replace {name} := {name} {each} (by omega)")) for each in numbers[::-1][:3])
+        # What a last case of a `match` knows is that the earlier patterns did not fit.
+        parts = (*claim.premises, *claim.conclusion.arguments[:1]) if claim.conclusion.head in (NOT, FALSE) else ()
+        matched = [each.arguments[0] for each in parts if each.head is EQUAL and each.arguments[1].is_built]
+        if 0 < len(names := [each.name for each in matched if each in goal.variables]) <= 2:
+            yield 0.3, Move(IDIOM, " <;> ".join(f"cases {each}" for each in names))
 
 
 def _is_palindrome(term: Term) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from wayfinder.runtime.lean.backend import Goal, Outcome, State
-from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.move import Move, parse_move
 from wayfinder.runtime.search.proof import OPEN, SLOT, Proof
 from wayfinder.runtime.syntax.lexer import NAME
 
@@ -14,7 +14,7 @@ Run = Callable[[State, str], Outcome | None]  # the outcome if it works, and the
 
 _RENAMING = re.compile(r"rename_i ([^\n]+)(?:\n|$)")
 _WITH_CASES = re.compile(r"(?:^|\n)(?:fun_)?(?:induction|cases) (?:(?! with\b| <;> |;)[^\n])+$")
-_FLEXIBLE = re.compile(r"(simp|simp_all)((?: [+-]\w+)*)")
+_FLEXIBLE = re.compile(r"((?:.* <;> )?(?:simp|simp_all))((?: [+-]\w+)*)")
 
 
 def polish(proof: Proof, state: State, run: Run) -> Proof:
@@ -52,6 +52,9 @@ def _in_one_step(proof: Proof, goal: Goal) -> Iterator[Proof]:
     facts = {fact.name for fact in goal.facts}
     cited = [name for name in after.move.premises if name in facts]
     lemmas = tuple(dict.fromkeys(name for name in (*move.premises, *after.move.premises) if name not in {*facts, "*"}))
+    if prefix := move.tactic.rpartition(" <;> ")[0]:
+        yield Proof(replace(move, tactic=f"{prefix} <;> grind", premises=lemmas, location=""))
+        return
     if move.location and len(cited) == 1:
         yield Proof(replace(move, tactic="simpa", premises=lemmas, location=f" using {cited[0]}"))
     if after.move.tactic in ("simp", "simp_all", "assumption", "simp only"):
@@ -64,8 +67,14 @@ def _same_step(move: Move, state: State, run: Run) -> Iterator[Move]:
     # What a bare `simp` leaves changes with the library, and the next step would break with it.
     if flexible := _FLEXIBLE.fullmatch(move.tactic):
         asked = run(state, replace(move, tactic=f"{flexible[1]}?{flexible[2]}").text)
-        if asked and (suggested := re.search(r"(?s)\bsimp.*", "".join(asked.said[-1:]))) and "✝" not in suggested[0]:
-            yield Move(move.kind, " ".join(suggested[0].split()), naming=move.naming)
+        said = (
+            [parse_move(move.kind, " ".join(each[each.find("simp") :].split())) for each in asked.said] if asked else []
+        )
+        if said and not any("✝" in name for each in said for name in each.premises):
+            lemmas = tuple(
+                dict.fromkeys(name for each in said for name in each.premises)
+            )  # There is a list for each case.
+            yield replace(move, tactic=f"{flexible[1]}{flexible[2]} only", premises=lemmas)
 
 
 def _with_named_cases(proof: Proof, state: State, outcome: Outcome, run: Run) -> Proof | None:

@@ -200,7 +200,7 @@ class Searcher:
         turn = FIRST_TURN
         maths = 0.0 if "lemmas" in self._settings.without else maths_share(search.root.state.goals[0])
         while clock.left > until and not search.root.counterexample:
-            search.run(max(until, clock.left - turn))
+            search.run(max(until, clock.left - max(turn, 2 * FIRST_TURN)))  # Most easy holes end within this.
             if search.root.proof or clock.left <= until:
                 break
             search.refute(search.root, 10**6, turn / 8 * min(max(discovery.share or 0, FIRST_TURN / turn), 3))

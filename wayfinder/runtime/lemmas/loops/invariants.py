@@ -11,7 +11,8 @@ from wayfinder.runtime.lemmas.loops.ranges import true_of_ranges
 from wayfinder.runtime.lemmas.loops.reading import Exit, Fresh, Loop, compiled, read
 from wayfinder.runtime.lemmas.loops.runs import RUNS, Runs, State
 from wayfinder.runtime.lemmas.loops.statements import true_statements
-from wayfinder.runtime.lemmas.terms import IMPLIES, Sequent, Term, bind, conjuncts
+from wayfinder.runtime.lemmas.loops.tables import true_of_tables
+from wayfinder.runtime.lemmas.terms import EQUAL, IMPLIES, Sequent, Term, bind, conjuncts
 from wayfinder.runtime.lemmas.testing import UNDEFINED, Tester
 from wayfinder.runtime.lemmas.values import NUMBERS
 
@@ -57,11 +58,19 @@ def invariants(
         return bool(measure and not runs.lowers(measure, state))
 
     true: list[Term] = []
-    for each in chain(true_statements(material), relations.true_relations(material), true_of_ranges(material)):
+    for each in chain(
+        true_statements(material),
+        relations.true_relations(material),
+        true_of_ranges(material),
+        true_of_tables(material),
+    ):
         true += [each] if each else []
         yield None
     choice = Choice(runs, true, misses)
     yield from choice.make()
+    # That a `for` has not returned yet matters to what follows it, which no test of the loop shows.
+    idle = (EQUAL(part, first) for part, first in material.parts.items() if first.symbol.name == "Option.none")
+    choice.chosen += [each for each in idle if loop.kind == "for" and each in true and each not in choice.chosen]
     yield Invariant(loop, sorted(choice.chosen, key=lambda each: each.size), measure, choice.suffices)
     if further := choice.further():
         yield Invariant(loop, sorted([*choice.chosen, *further], key=lambda each: each.size), measure, choice.suffices)

@@ -22,7 +22,12 @@ def by_residues(problem: Problem) -> Iterator[Move]:
     )
     if not (variables := [each for each in raised if each in problem.variables]):
         return
-    common = math.lcm(*moduli)
+    divisors = (
+        part.arguments[1].symbol.number
+        for part in problem.parts
+        if part.symbol.name == "HDiv.hDiv" and domain(part) in WHOLE
+    )
+    common = math.lcm(*moduli, *filter(None, divisors))
     for modulus in [common] if common > 1 else _impossible(problem):
         cases = {each: _residues(problem, each, modulus) for each in variables}
         if 0 < (count := math.prod(map(len, cases.values()))) <= MOST_CASES:
