@@ -11,5 +11,4 @@ from wayfinder.integrations.editor import serve
 @click.command("editor")
 def command() -> None:
     """Serve the `wayfinder` tactic, which starts this by itself."""
-    for answer in serve(sys.stdin.buffer):
-        click.echo(json.dumps(answer, ensure_ascii=False))
+    serve(sys.stdin.buffer, lambda answer: click.echo(json.dumps(answer, ensure_ascii=False)))
