@@ -28,6 +28,7 @@ COMMANDS = (
     "sorrydb",
     "hook",
     "editor",
+    "mcp",
 )
 INTERRUPTED = 130  # what shells report for Ctrl-C
 

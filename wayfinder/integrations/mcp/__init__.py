@@ -1,0 +1,1 @@
+"""The Model Context Protocol server. `docs/mcp.md` is the guide."""
