@@ -14,6 +14,7 @@ from wayfinder.runtime.run.results import HoleStatus, LoadedFile, ResultCache
 from wayfinder.runtime.run.session import Session, Task
 from wayfinder.runtime.run.targets import Target
 from wayfinder.runtime.search.finding import Finding, Refusals
+from wayfinder.runtime.syntax.lemmas import lemmas_in
 from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.runtime.verify.verifier import Verdict, no_verdict
 
@@ -48,6 +49,7 @@ class FileWork:
         self.verdict = no_verdict(target.source.text)
         self.error: str | None = None
         self.cancelled = False
+        self.lanes = 1  # cores for each of its holes
         self.notes: list[str] = []
         self._refusals: dict[Hole, Refusals] = defaultdict(Refusals)
         self._passing: set[Hole] = set()  # holes whose failure may not recur, and so is not cached
@@ -168,6 +170,15 @@ class FileWork:
         self.statuses[hole] = HoleStatus(allowed, reason=f"the proof found, `{status.proof.strip()}`, {why}")
         self._passing.add(hole)
 
+    def lift_lemmas(self, session: Session) -> None:
+        """Makes theorems of the lemmas in the verified proofs."""
+        assert self.task and self.loaded
+        if any(lemmas_in(proof, hole.goal) for hole, proof in self.verdict.writable.edits.items()):
+            if lifted := session.run(self.task, Document.lift_lemmas, self.loaded.elaboration, self.verdict):
+                self.verdict = lifted
+            else:
+                self.notes.append("Its lemmas stay inside their proofs, since Lean does not accept them as theorems.")
+
     def give_up(self, error: str) -> None:
         """Nothing of this file is reported as proved, or written."""
         self.error, self.verdict = error, no_verdict(self.target.source.text)
@@ -180,7 +191,7 @@ class FileWork:
     def _search(self, session: Session, hole: Hole, seconds: float, refusals: Refusals) -> Finding:
         assert self.task
         proved = None if self.target.apart else [each.start for each, rest in self.verdict.rests_on.items() if not rest]
-        return session.run(self.task, Document.search, hole, seconds, refusals, proved)
+        return session.run(self.task, Document.search, hole, seconds, refusals, proved, self.lanes)
 
     def _verify(self, session: Session, candidates: dict[Hole, str]) -> Verdict[Hole]:
         assert self.task and self.loaded

@@ -79,11 +79,12 @@ class Searcher:
         refusals: Refusals = Refusals(),
         closed: Collection[Position] | None = (),
         advise: bool = False,
+        lanes: int = 1,
     ) -> Finding:
         """`closed` are the holes that others have closed. With None, every other hole counts as open."""
         self._closed = set() if closed is None else self._closed
         self._closed.update(closed or ())
-        clock = Clock(self._backend, seconds, self._cancelled)
+        clock = Clock(self._backend, seconds, self._cancelled, lanes)
         self.searches, self.discoveries, self.calculations = [], [], []
         if not (states := self._backend.states(hole)):
             return Finding(None, clock.spent, "Lean does not reach it", exhausted=True)
@@ -169,6 +170,7 @@ class Searcher:
         calculation = cache(lambda: self._calculation(state, clock, usable))
         while True:
             winner = self._take_turns(search, calculation, discovery, clock, until)
+            self._backend.expect((), 1)
             if top := winner.root.proof:
                 proof, outcome = self._tidy(winner, clock)
             elif discovery.share and discovery.root.proof:
@@ -311,18 +313,22 @@ class Searcher:
         return tuple(name for name in names if name not in unknown), remark
 
     def _advice(self, hole: Hole, has_one_goal: bool, clock: Clock) -> Advice:
-        search, discovery = self.searches[-1], self.discoveries[-1]
-        advice = Advice(claims=helpful_claims(discovery), tests=search.tests_passed)
+        search, discovery, vocabulary = self.searches[-1], self.discoveries[-1], self._tester().vocabulary
+        vocabulary.enter(search.root.state, if_new=True)
+        if not (refuter := search.refuters.get(search.root)) or (refuter.passed < TESTS and not refuter.failed):
+            (refuter := Refuter(vocabulary, search.root.state)).is_doubtful(TESTS, min(clock.limit / 5, TRIAL))
+        if refuter.failed:
+            return Advice(doubtful=True)
+        advice = Advice(claims=helpful_claims(discovery), tests=refuter.passed)
         if not has_one_goal or clock.limit < LEAST_ADVISED:
             return advice
         clock.limit = clock.spent + min(clock.limit / 10, 2 * TRIAL)  # for the goals that the search never came to
-        vocabulary, polishing = self._tester().vocabulary, self._polishing(clock, 2 * TRIAL)
+        polishing = self._polishing(clock, 2 * TRIAL)
         roots = [each.root for each in (search, *self.calculations) if each.root.state == search.root.state]
 
         def is_false(state: State) -> bool:
             return Refuter(vocabulary, state).is_doubtful(4 * TESTS, TRIAL / 5)
 
-        vocabulary.enter(search.root.state, if_new=True)
         for sketch in islice(sketches(discovery, roots, is_false, self._polishing(clock, 2 * TRIAL)), 2):
             text = lay_out(polish(sketch, search.root.state, partial(polishing, ())).text, hole, self._lines)
             if goals := goals_left(self._backend, self._lines, hole, text):
