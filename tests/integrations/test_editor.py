@@ -132,7 +132,7 @@ def test_hints_failure_and_cancellation(editor, write):
     # The last request would wait for an hour if this search went on.
     (helper,) = helpers()
     idle = sum(helper.cpu_times()[:2])
-    editor.edit(HARD.replace("wayfinder 2 [total]", "wayfinder [] 3600"))
+    editor.edit(HARD.replace("wayfinder 2 [total]", "wayfinder [] 3600").replace("hard", "long"))
     for _ in range(3000):
         if sum(helper.cpu_times()[:2]) > idle + 0.3:
             break

@@ -75,6 +75,7 @@ def _target(line: bytes) -> Target:
         if command := Outline(text).command_at(start):  # What follows cannot matter, and may be half typed.
             text = text[: command.block[1]] + "\n"
         options = {"timeout": request["seconds"], "hints": request.get("hints") or None, "allow_conditional": True}
+        options["lift_lemmas"] = False  # A suggestion replaces only the tactic.
         return text_target(str(path), Source(path, text.encode()), load_settings(path.parent, options), [place])
     except (ValueError, LookupError, TypeError) as error:
         raise WayfinderError(f"The request is not one that the `wayfinder` tactic sends: {error!r}.") from error

@@ -87,7 +87,8 @@ TOOLS = {
 
 
 def _search(context: Context, asked: Search, sketch: bool, repair: bool) -> Answer:
-    options = {"timeout": asked.timeout, "hints": asked.hints or None, "sketch": sketch}
+    options: dict[str, Any] = {"timeout": asked.timeout, "hints": asked.hints or None, "sketch": sketch}
+    options["lift_lemmas"] = None if asked.write else False  # The answer shows only what replaces each hole.
     target = context.workspace.target(asked.file, asked.text, asked.line, options, asked.write, repair)
     if not target:
         return _reported(Report(repair=repair), None, wording.search_verdict)
