@@ -191,6 +191,7 @@ def test_a_projects_settings_cannot_ask_for_a_write(agent):
         ({}, "`file`: Field required"),
         ({"file": "Missing.lean"}, "There is no file"),
         ({"file": "x" * 5000 + ".lean"}, "There is no file"),
+        ({"file": "nowhere/A.lean", "text": EASY}, "nowhere"),
         ({"file": "."}, "must name a .lean file"),
         ({"file": "A\0.lean", "text": EASY}, "must name a .lean file"),
         ({"file": "New.lean", "text": EASY, "write": True}, "There is no file"),

@@ -1,5 +1,6 @@
 """What `refute` and `find_premises` ask of an open document."""
 
+import re
 import time
 from threading import Event
 from typing import Any
@@ -10,6 +11,7 @@ from wayfinder.runtime.search.finding import Advice, Finding
 
 SLICE = 0.1  # seconds of testing between looks at a cancellation
 TYPE_LIMIT = 1.0  # seconds for Lean to give the type of a premise
+UNIVERSE = re.compile(r"\?u\.\d+")  # as Lean prints one that is not yet known
 
 
 def refute(document: Document, hole: Hole, seconds: float, cancelled: Event) -> Finding:
@@ -58,4 +60,4 @@ def premises(document: Document, hole: Hole, limit: int) -> list[dict[str, Any]]
 
 def _type_of(backend: Backend, state: State, name: str) -> str | None:
     after = backend.run(state, f"have := @{name}", TYPE_LIMIT, quiet=True).states
-    return " ".join(after[0].goals[0].locals[-1].type.split()) if after else None
+    return UNIVERSE.sub("_", " ".join(after[0].goals[0].locals[-1].type.split())) if after else None

@@ -1,6 +1,7 @@
 """The server's project: which files it may read and write, and which stay open."""
 
 import os
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +17,8 @@ from wayfinder.runtime.run.targets import Target, find_targets, text_target
 from wayfinder.runtime.syntax.source import MAX_BYTES, Source
 from wayfinder.settings import Settings, load_settings
 
+MEASURE_EVERY = 1.0  # seconds; measuring reads the whole process table, which would slow a run of quick calls
+
 
 class Workspace:
     """One thread uses it at a time."""
@@ -26,6 +29,7 @@ class Workspace:
         self._documents, self._megabytes = documents, megabytes
         self._jobs = load_settings(self._project, options).jobs
         self._runners: dict[Path, Runner] = {}  # the one used last comes last
+        self._measure_at = 0.0
 
     def target(
         self, file: str, text: str | None, line: int | None, options: Mapping[str, Any], write: bool, repair: bool
@@ -58,6 +62,8 @@ class Workspace:
     def runner(self, target: Target) -> Runner:
         """The one that has this file open, if any has."""
         path = target.source.path.resolve()
+        if path not in self._runners:
+            self._measure_at = 0.0
         self._runners[path] = runner = self._runners.pop(path, None) or Runner(Settings(jobs=self._jobs))
         while len(self._runners) > self._documents:
             self._close_oldest()
@@ -65,6 +71,9 @@ class Workspace:
 
     def trim(self) -> None:
         """Closes files until the rest fit the bound on memory. The one used last stays open."""
+        if time.monotonic() < self._measure_at:
+            return
+        self._measure_at = time.monotonic() + MEASURE_EVERY
         while len(self._runners) > 1 and _megabytes_used() > self._megabytes:
             self._close_oldest()
 
