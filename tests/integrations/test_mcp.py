@@ -116,6 +116,12 @@ def test_unsaved_text_keeps_the_same_lean(agent):
     assert "Lean knows no `no_such_hint` here" in text and agent.leans() == leans
 
 
+def test_one_hole_can_be_asked_about_again_and_again(agent):
+    asked = {"file": "A.lean", "text": f"-- {os.urandom(8).hex()}\n{HARD}"}  # in no cache
+    for tool, seconds in (("refute", 0.2), ("prove", 0.5), ("prove", 1), ("refute", 0.2)):
+        assert agent.call(tool, timeout=seconds, **asked)[1]["holes"][0]["tests"]
+
+
 def test_repair_mends_and_writes_when_asked(agent):
     broken = "theorem swap (a b : Nat) : a + b = b + a := by\n  rw [Nat.no_such]\n"
     path = agent.file("A.lean", f"{broken}theorem unread : NoSuch.thing = 1 := rfl\n")
@@ -238,8 +244,10 @@ def test_changed_imports_are_noticed(agent):
     assert agent.call("prove", file="p/P.lean")[0].startswith("PROVED")
     agent.file("p/P/K.lean", "def k := 2\n")
     assert agent.call("prove", file="p/P.lean")[0].startswith("FALSE")
-    agent.file("p/P.lean", f"import P.M\n{source.replace('= 1', '= m')}")
-    assert agent.call("prove", file="p/P.lean")[0].startswith("PROVED")
+    unsaved = f"import P.M\n{source.replace('= 1', '= m')}"
+    assert agent.call("prove", file="p/P.lean", text=unsaved)[0].startswith("PROVED")
+    agent.file("p/P/M.lean", "def m := 3\n")
+    assert agent.call("prove", file="p/P.lean", text=unsaved)[0].startswith("FALSE")
 
 
 @pytest.mark.parametrize(("bound", "kept"), [(("--documents", "2"), 2), (("--keep-memory", "1"), 1)])

@@ -42,11 +42,7 @@ def refute(document: Document, hole: Hole, seconds: float, cancelled: Event) -> 
 
 def premises(document: Document, hole: Hole, limit: int) -> list[dict[str, Any]]:
     """Those of the hole's first goal, the best first."""
-    from wayfinder.runtime.inference.guide import load_guide
-
-    document.load()
-    state, settings = document.backend.states(hole)[0], document.settings
-    embedding = None if "model" in settings.without else load_guide(settings.model).read(state.goals[0].text).embedding
+    ranked, state = document.rank_premises(limit, hole), document.backend.states(hole)[0]
     return [
         {
             "name": premise.name,
@@ -54,7 +50,7 @@ def premises(document: Document, hole: Hole, limit: int) -> list[dict[str, Any]]
             "score": round(float(premise.score), 4),
             "reasons": list(premise.reasons),
         }
-        for premise in document.premises().rank(state, limit, embedding)
+        for premise in ranked
     ]
 
 

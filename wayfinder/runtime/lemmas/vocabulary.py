@@ -52,6 +52,7 @@ class Vocabulary:
         self._equations: dict[Symbol, list[Claim]] = {}
         self._instances: dict[tuple[str, tuple[Sort, ...]], Term | None] = {}
         self._state: State | None = None
+        self._is_new = True  # Lean describes each symbol once, and may have told another vocabulary of this hole
 
     def enter(self, state: State, if_new: bool = False) -> None:
         """Later questions are about this goal's types and definitions. With `if_new`, any goal of its hole will do."""
@@ -63,8 +64,10 @@ class Vocabulary:
 
     def ask(self, question: str, state: State | None = None, seconds: float = LIMIT, **arguments: Any) -> Any | None:
         assert self._state
-        if not (reply := self._backend.ask(state or self._state, "terms", seconds, about=question, **arguments)):
+        arguments |= {"about": question, "anew": self._is_new}
+        if not (reply := self._backend.ask(state or self._state, "terms", seconds, **arguments)):
             return None
+        self._is_new = False
         for described in reply["news"]:
             if "sort" in described:
                 self.sorts.describe(described)

@@ -18,6 +18,7 @@ from wayfinder.settings import Settings
 
 # What `lean` itself calls a file outside any package. No file can be imported under this name.
 LONE_MODULE = "_stdin"
+FROM_IMPORTS = ("imports", "importArts", "dynlibs", "plugins")  # the parts of a setup that its imports decide
 BUILD_FOLDER = (".lake", "build", "lib", "lean")
 
 
@@ -48,7 +49,7 @@ def project_toolchain(folder: Path, offline: bool) -> Toolchain:
 def lean_file(path: Path, settings: Settings, folder: Path | None = None, text: str = "") -> LeanFile:
     """Builds the stale imports of the user's own package on the way.
 
-    `folder` lends its project to a file elsewhere. `text` gives the imports of a file that is not on disk.
+    `folder` lends its project to a file elsewhere. `text` gives the imports, if they are not those on disk.
     """
     path = located(path)
     folder = folder.resolve() if folder else path.parent
@@ -64,8 +65,11 @@ def lean_file(path: Path, settings: Settings, folder: Path | None = None, text: 
 
 def _setup(workspace: lake.Workspace, path: Path, text: str) -> dict[str, Any]:
     """Lake takes longer than most goals do, so it is asked again only when an import's source or the build changes."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else text
-    header = text[: imports_in(text)[1]]
+    saved = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else text
+    if text and imports_in(text)[0] != imports_in(saved)[0]:  # Lake reads a file's imports only from disk.
+        unsaved = _setup(workspace, cache_folder("goals") / "Unsaved.lean", text)  # never written
+        return _setup(workspace, path, "") | {key: unsaved[key] for key in FROM_IMPORTS if key in unsaved}
+    header = saved[: imports_in(saved)[1]]
     if not path.exists():
         path = cache_folder("goals") / f"Imports{digest(header)}.lean"
         write_atomically(path, header.encode())

@@ -149,11 +149,12 @@ class Document:
     def verify_mends(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
         return MendVerifier(self.backend, self.text, original, self.settings.axioms).verify(candidates, conditional)
 
-    def rank_premises(self, limit: int) -> "list[Premise]":
-        """Those of the file's first hole."""
+    def rank_premises(self, limit: int, hole: Hole | None = None) -> "list[Premise]":
+        """By default, those of the file's first hole."""
         from wayfinder.runtime.inference.guide import load_guide
 
-        state = self.backend.states(self.load().elaboration.holes[0])[0]
+        holes = self.load().elaboration.holes
+        state = self.backend.states(hole or holes[0])[0]
         reading = (
             None if "model" in self.settings.without else load_guide(self.settings.model).read(state.goals[0].text)
         )

@@ -79,6 +79,8 @@ class Runner:
 
         With `repair` the holes are the proofs that Lean rejects.
         """
+        if self._budget.cancelled:  # The cancellation may have come after the last run, and still ended sessions.
+            self._drop_ended()
         self._budget = budget = Budget(self._settings.budget, started or time.monotonic())
         works: Sequence[FileWork]
         gains: dict[FileWork, Gain] = {}
@@ -133,8 +135,7 @@ class Runner:
                 ):
                     work.lift_lemmas(self.sessions[0])
         if budget.cancelled:
-            self._sessions = [session for session in self._sessions if session.is_inline]
-            self._replace = True
+            self._drop_ended()
             for work in works:
                 work.cancelled = True
         files = [work for work in works if not work.target.goal_folder]
@@ -159,6 +160,13 @@ class Runner:
         work.open(self.sessions[0])
         assert work.task
         return self.sessions[0].run(work.task, Document.rank_premises, limit)
+
+    def _drop_ended(self) -> None:
+        for session in self._sessions:
+            if not session.is_inline:
+                session.close()
+        self._sessions = [session for session in self._sessions if session.is_inline]
+        self._replace = True
 
     def _repair(
         self, works: Sequence[RepairWork], budget: Budget, progress: Progress, review: Review | None

@@ -21,6 +21,7 @@ from wayfinder.runtime.project.toolchain import LeanFile
 from wayfinder.runtime.search.assembly import Run, texts
 from wayfinder.runtime.search.claims import Pool
 from wayfinder.runtime.search.clock import Clock
+from wayfinder.runtime.search.counterexample import refuted
 from wayfinder.runtime.search.discovery import Discovery, Help
 from wayfinder.runtime.search.finding import Advice, Finding, Refusals
 from wayfinder.runtime.search.layout import lay_out
@@ -344,13 +345,7 @@ class Searcher:
 
     def _failure(self, search: Search, clock: Clock) -> Finding:
         if found := search.root.counterexample:
-            values = found.values
-            reason = f"the goal is false for {', '.join(values)}" if values else "the goal is false"
-            if withheld := ", ".join(search.root.state.hole.withheld):
-                reason = f"without the section's {withheld}, whose use would change the declaration's type, {reason}"
-            if doubts := [name for name in found.rests_on if name not in self._settings.axioms]:
-                reason = f"by {', '.join(doubts)}, which is not proved, {reason}"
-            return Finding(None, clock.spent, reason, false=not (withheld or doubts), exhausted=True)
+            return refuted(search.root.state.hole, found, self._settings.axioms, clock.spent)
         if self._cancelled.is_set():
             return Finding(None, clock.spent, "the search was cancelled", cancelled=True)
         if search.root.worth == 0:

@@ -139,7 +139,9 @@ private unsafe def ask (session : Session) (request : Json) : IO Json := atState
         return (← parseTactics text).isOk
     | "registered" => toJson <$> (← registeredTactics goal).mapM fun tactic =>
         return (← PrettyPrinter.ppTactic tactic).pretty
-    | "terms" => withNews session.table (aboutTerms goal arguments)
+    | "terms" =>
+      if arguments.getObjValD "anew" == true then session.table.set {}
+      withNews session.table (aboutTerms goal arguments)
     | question => answer goal question arguments
 
 private unsafe def respond (session : Session) (request : Json) : IO Json := do
