@@ -16,7 +16,7 @@ theorem twice (xs : List Nat) : flip' (flip' xs) = xs := by sorry
 """
 
 
-@pytest.mark.parametrize("name", ["Lemmas.lean", "Loops.lean"])
+@pytest.mark.parametrize("name", ["Lemmas.lean", "Loops.lean", "Tables.lean"])
 def test_every_hole_is_closed_with_no_import_and_no_axiom(wayfinder, write, toolchain, name):
     source = (HERE / name).read_text(encoding="utf-8")
     path = write(name, source)
@@ -24,7 +24,7 @@ def test_every_hole_is_closed_with_no_import_and_no_axiom(wayfinder, write, tool
     assert [hole["status"] for hole in report["holes"]] == ["proved"] * source.count("sorry")
     checked = subprocess.run([toolchain.program("lean"), path], capture_output=True, encoding="utf-8", check=True)
     assert "sorry" not in checked.stdout
-    assert "import" not in path.read_text(encoding="utf-8")
+    assert path.read_text(encoding="utf-8").count("import") == source.count("import")
 
 
 def test_the_proof_has_only_lemmas_that_it_uses(wayfinder, write):

@@ -21,6 +21,8 @@ SIGNS = (
     *("pos", "neg_of_pos_of_neg", "neg_of_neg_of_pos", "pos_of_neg_of_neg"),
     *("nonneg", "nonpos_of_nonneg_of_nonpos", "nonpos_of_nonpos_of_nonneg", "nonneg_of_nonpos_of_nonpos"),
 )
+_TAKING = {"find?": "_ _", "findIdx?": "_ _", "idxOf?": "_ _", "min?": "_", "max?": "_"}
+SEARCHES = {f"{kind}.{name}": blanks for kind in ("List", "Array") for name, blanks in _TAKING.items()}
 REMAINDERS = {
     "nat": ("Nat.mod_lt", "Nat.mod_eq_of_lt", "Nat.mod_eq_sub_mod"),
     "int": ("Int.emod_lt_of_pos", "Int.emod_nonneg"),
@@ -55,6 +57,9 @@ FOR_SIMP = {
     "HSub.hSub And Int": "Int.sub_eq_zero",
     "List.take HAdd.hAdd": "List.take_add_one, -List.take_append_getElem",
     "List.Perm": "List.perm_iff_count",
+    "List.zipIdx": "List.mk_mem_zipIdx_iff_getElem?",
+    "List.min?": "List.min?_eq_some_iff",
+    "List.max?": "List.max?_eq_some_iff",
     f"List.drop {INDEXED}": "-List.getElem_cons_drop",
 }
 FOR_GRIND = {
@@ -65,6 +70,7 @@ FOR_GRIND = {
     "List.take": "List.take_of_length_le",
     "List.drop": "List.drop_of_length_le",
     "Array.eraseIdx!": "Array.eraseIdx!",
+    f"List.idxOf {INDEXED}": "List.idxOf, List.findIdx_getElem, List.not_of_lt_findIdx",
     "Char.toUpper Char.isLower": "Char.toUpper, Char.isLower",
     "Char.toLower Char.isUpper": "Char.toLower, Char.isUpper",
     "Nat.gcd HMod.hMod": "Nat.gcd_rec, Nat.gcd_comm",
@@ -127,6 +133,11 @@ def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
     folds = [part for part in sequent.subterms() if part.symbol.name == "List.foldl" and not part.is_free]
     if any(part.kind == "nat" for part in folds):  # No invariant can be stated for a loop under a binder.
         yield _with_lemma(names, "foldl_count", _COUNTING)
+    is_plain = not any(each.is_nearby and each.is_recursive for each in sequent.symbols())
+    if is_plain and not present.isdisjoint(("match", "Option.getD", "Option.get!", "Option.map")):
+        for search in sorted(SEARCHES.keys() & goal.symbols):  # Whether it finds something decides the rest.
+            equation, result = names.fresh("h", "found")
+            yield Move(IDIOM, f"generalize {equation} : {search} {SEARCHES[search]} = {result}\ncases {result}")
     if "ForIn'.forIn'" in present:  # Without its proofs, `for h : i in` is a plain loop.
         yield Move(IDIOM, "simp only [← getElem!_pos]\nsimp only [forIn'_eq_forIn]")
     for name in sorted(present & NOTATIONS.keys()):
@@ -168,6 +179,12 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
             and fact.arguments[0].kind == "list"
         ):
             yield 0.1, Move(IDIOM, f"have := congrArg List.length {name}\ngrind", finishing=True)
+    if goal.head == "Exists" and "HPow.hPow" in goal.symbols:
+        exponents = [each.name for each in sequent.variables if each.kind == "nat"][::-1][:2]
+        yield from (
+            (0.3, Move(IDIOM, f"exact ⟨{each}, by grind⟩", finishing=True))
+            for each in ("0", *(f"{name} + 1" for name in exponents))
+        )
     yield from _of_hypotheses(sequent)
     yield from _of_numbers(sequent, names)
     if not _symbols(goal).isdisjoint(INDEXED.split("|")):

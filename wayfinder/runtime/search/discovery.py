@@ -14,6 +14,7 @@ from wayfinder.runtime.lean.backend import Attempt, Backend, Outcome, State
 from wayfinder.runtime.lemmas.rewriting import match
 from wayfinder.runtime.lemmas.terms import Claim, Symbol, embeds
 from wayfinder.runtime.lemmas.testing import Tester
+from wayfinder.runtime.moves.idioms import is_linear
 from wayfinder.runtime.moves.loop_rules import BRANCHING, GOING_ON, INVARIANT, STEPPING
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.search.book import Book, definitions, flipped, functions
@@ -204,6 +205,12 @@ class Discovery:
         """Only the general search knows the library's lemmas."""
         sequent = self.options.sequent(goal)
         own = not sequent or any(each.is_nearby and each.is_recursive for each in sequent.target.symbols())
+        own &= not (
+            sequent
+            and self.options.of_program
+            and not is_linear(sequent)
+            and "HSub.hSub" in goal.state.goals[0].symbols
+        )
         if own or goal is self.base or effort < DELEGATING + goal.delegated or goal.state.goals[0].head == "And":
             return False
         self._pause()

@@ -229,7 +229,7 @@ class Searcher:
                 searches[key].append(self._search(state, clock))
                 searches[key][-1].usable = usable
             for search in searches[key]:
-                search.run(max(0.0, clock.left - seconds))
+                search.run(max(0.0, clock.left - seconds * (3 if search in self.calculations else 1)))
                 if search.root.proof:
                     return self._tidy(search, clock)[0]
             return None

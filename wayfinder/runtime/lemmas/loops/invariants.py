@@ -12,7 +12,7 @@ from wayfinder.runtime.lemmas.loops.reading import Exit, Fresh, Loop, compiled, 
 from wayfinder.runtime.lemmas.loops.runs import RUNS, Runs, State
 from wayfinder.runtime.lemmas.loops.statements import true_statements
 from wayfinder.runtime.lemmas.loops.tables import true_of_tables
-from wayfinder.runtime.lemmas.terms import EQUAL, IMPLIES, Sequent, Term, bind, conjuncts
+from wayfinder.runtime.lemmas.terms import EQUAL, IMPLIES, Binder, Sequent, Term, bind, conjuncts
 from wayfinder.runtime.lemmas.testing import UNDEFINED, Tester
 from wayfinder.runtime.lemmas.values import NUMBERS
 
@@ -71,6 +71,11 @@ def invariants(
     # That a `for` has not returned yet matters to what follows it, which no test of the loop shows.
     idle = (EQUAL(part, first) for part, first in material.parts.items() if first.symbol.name == "Option.none")
     choice.chosen += [each for each in idle if loop.kind == "for" and each in true and each not in choice.chosen]
+    # Made-up states seldom break a statement about pairs, so one about an input that no other has is added.
+    unmentioned = {*post.variables} - {result, *(each for chosen in choice.chosen for each in chosen.variables)}
+    quantified = (each for each in true if isinstance(each.head, Binder) and each.head.kind == "all")
+    about = [each for each in quantified if unmentioned & {*each.variables}] if choice.chosen else []
+    choice.chosen += sorted(about, key=lambda each: each.size)[:1]
     yield Invariant(loop, sorted(choice.chosen, key=lambda each: each.size), measure, choice.suffices)
     if further := choice.further():
         yield Invariant(loop, sorted([*choice.chosen, *further], key=lambda each: each.size), measure, choice.suffices)

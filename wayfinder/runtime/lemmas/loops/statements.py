@@ -18,6 +18,12 @@ def true_statements(material: Material) -> Iterator[Term | None]:
 
 def _candidates(material: Material) -> Iterator[Term]:
     yield from (EQUAL(part, first) for part, first in material.parts.items())
+    # A best value so far means nothing before the first element.
+    for seen in material.loop.place[:1] if material.loop.over == "list" else ():
+        for empty in material.built(("(· = [])", seen)):
+            yield from (
+                IMPLIES(empty, EQUAL(*pair)) for pair in material.parts.items() if pair[0].kind in ("nat", "int")
+            )
     parts = [part for part in material.post.subterms() if part.kind == "prop" and part.is_free and part.head is not AND]
     formulas = [*(each for part in parts if part.size <= LARGEST for each in (part, negation(part))), *material.facts]
     ended = dict.fromkeys(substituted(each, ending) for each in formulas for ending in material.endings or [{}])

@@ -90,6 +90,8 @@ def _certified(problem: Problem, seconds: float, higher: int) -> Iterator[Move]:
                 text := texts.pop()
             ):
                 yield ending(text, 0.95)
+            if not problem.has_mathlib:
+                yield ending("grind", 0.92)
             yield step("apply le_antisymm" if problem.has_mathlib else f"apply {denied[0].domain}.le_antisymm", 0.9)
             return
     elif (products := contradiction(problem, denied, seconds, higher)) is not None:

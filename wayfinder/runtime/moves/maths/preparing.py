@@ -7,12 +7,12 @@ from wayfinder.runtime.lemmas.numbers.polynomials import Polynomial
 from wayfinder.runtime.lemmas.numbers.relations import Relation, relation
 from wayfinder.runtime.lemmas.terms import AND, APPLY, EQUAL, IMPLIES, NOT, OR, Binder, Claim, Term, conjuncts
 from wayfinder.runtime.moves.maths.inequalities import Writer, contradiction
-from wayfinder.runtime.moves.maths.problem import STEP, Problem, location, step
+from wayfinder.runtime.moves.maths.problem import STEP, TIDYING, Problem, location, step
 from wayfinder.runtime.moves.maths.share import OPENED
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.syntax.spans import hang
 
-INVERSES = Kind("maths inverses")
+INVERSES, SUCCESSOR = Kind("maths inverses", planned=True), Kind("maths successor", planned=True)
 _ARITHMETIC = ("HAdd.hAdd", "HSub.hSub", "HMul.hMul", "HDiv.hDiv", "HMod.hMod", "HPow.hPow", "Neg.neg")
 # Each takes the last step off, where an induction has put one on.
 _PEELED = {
@@ -94,13 +94,27 @@ def _subtracting(problem: Problem) -> Iterator[Move]:
         if part.symbol.name == "HSub.hSub" and domain(part) == "Nat" and part.is_free:
             whole, taken = part.arguments
             gap = problem.atoms.polynomial(whole) - problem.atoms.polynomial(taken)
-            if whole in problem.variables and whole not in taken.variables and problem.follows(gap):
+            if gap.degree > 1:
+                if moves := [*_subtracting_polynomials(problem, part, gap)]:
+                    yield from moves
+                    return
+            elif whole in problem.variables and whole not in taken.variables and problem.follows(gap):
                 (rest,), text = problem.names.fresh("m"), problem.typed(taken)
                 statement = f"∃ {rest}, {whole.name} = {rest} + {text} := ⟨{whole.name} - {text}, by omega⟩"
                 yield step(
                     f"obtain ⟨{rest}, rfl⟩ : {statement}\nsimp only [Nat.add_sub_cancel]{problem.at('HSub.hSub')}", 0.55
                 )
                 return
+
+
+def _subtracting_polynomials(problem: Problem, part: Term, gap: Polynomial) -> Iterator[Move]:
+    """Past the first few values of its variable, the difference has no negative coefficient."""
+    if min(gap.values()) > 0:
+        exact = f"show {problem.text(part)} = {problem.written(gap, 'Nat', False)} from Nat.sub_eq_of_eq_add (by grind)"
+        yield Move(TIDYING, "simp only", (exact,), problem.at("HSub.hSub"), evidence=0.92)
+    elif len(gap.atoms) == 1 and gap[max(gap, key=len)] > 0 and problem.path.count(SUCCESSOR) < 3:
+        for number in {problem.atoms.terms[at] for at in gap.atoms} & {*problem.variables}:
+            yield step(f"obtain _ | {number.name} := {number.name}", 0.7, SUCCESSOR)
 
 
 def _evaluating(problem: Problem) -> Iterator[Move]:

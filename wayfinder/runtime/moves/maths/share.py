@@ -42,4 +42,5 @@ def maths_share(goal: Goal) -> float:
         return MOST if everywhere <= _VOCABULARY else 2.0
     if goal.own and not goal.calls and all(_is_numeric(local) for local in goal.locals):
         return MOST if "Real" in everywhere else 1.0
-    return 0.5 * (goal.head in ORDER and not (PRODUCTS | QUOTIENTS).isdisjoint(goal.symbols))
+    truncates = {"HSub.hSub", "HPow.hPow", "Nat"} <= {*goal.symbols}
+    return 0.5 * ((truncates or goal.head in ORDER) and not (PRODUCTS | QUOTIENTS).isdisjoint(goal.symbols))
