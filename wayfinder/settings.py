@@ -15,7 +15,7 @@ from wayfinder.errors import WayfinderError
 SETTINGS_FILE = "wayfinder.toml"
 CHOICES = {
     "backend": ("worker", "server", "pantograph"),
-    "without": ("model", "network", "spread", "analogy", "lemmas"),
+    "without": ("model", "network", "spread", "analogy", "lemmas", "maths"),
 }
 MAXIMA = {"timeout": 86_400, "budget": 604_800, "jobs": 1024, "memory": 2**24}
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a string", Path: "a path"}

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from wayfinder.runtime.lean.backend import State
 from wayfinder.runtime.moves.maths.problem import TIDYING, Problem
@@ -46,4 +47,10 @@ class Calculation:
         if not (problem := self._problems[node]):
             return []
         problem.deadline = time.monotonic() + min(self._clock.left, LONGEST if stage == HARD else LONGEST / 3)
-        return [move for source in SOURCES[stage] for move in source(problem)]
+        moves: list[Move] = []
+        for source in SOURCES[stage]:
+            with suppress(
+                OverflowError, RecursionError
+            ):  # Its numbers are too large for floats, or its terms too deep.
+                moves += source(problem)
+        return moves

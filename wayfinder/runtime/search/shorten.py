@@ -102,6 +102,8 @@ def _plainer(proof: Proof) -> Iterator[Proof]:
         tactics = [re.sub(r" generalizing( (?!with\b)[\w']+)+", "", move.tactic)]
     elif move.tactic.endswith("\nsubst_vars"):
         tactics = [move.tactic.removesuffix("\nsubst_vars")]
+    elif (denied := re.fullmatch(r"(?s)by_contra! (\S+)\n(.*)", move.tactic)) and denied[1] not in denied[2]:
+        tactics = [denied[2]]
     elif move.tactic == "decide +kernel":
         tactics = ["decide"]
     elif move.tactic.startswith("simpa using "):

@@ -1,11 +1,10 @@
-"""Says how far a failed search got: the best unfinished proof, and the claims that would finish it."""
+"""Reads the best unfinished proofs, and the claims that would help, out of the searches that failed."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
-from wayfinder.errors import WayfinderError
-from wayfinder.runtime.lean.backend import Backend, Hole, State
+from wayfinder.runtime.lean.backend import State
 from wayfinder.runtime.moves.loop_rules import INVARIANT
 from wayfinder.runtime.search.assembly import Run, needed, tidied, with_lemmas
 from wayfinder.runtime.search.claims import Inference, Lemma, Obligation
@@ -13,7 +12,6 @@ from wayfinder.runtime.search.discovery import Discovery
 from wayfinder.runtime.search.options import SIMPLIFYING, UNFOLDING
 from wayfinder.runtime.search.proof import OPEN, Proof
 from wayfinder.runtime.search.tree import Node
-from wayfinder.runtime.syntax.edits import EditedText
 
 MOST_GOALS, MOST_CLAIMS = 6, 3
 
@@ -37,18 +35,6 @@ def helpful_claims(discovery: Discovery) -> list[str]:
     """Each passed the tests and closed a stuck goal when it was assumed, but was not proved."""
     found = (lemma for lemma in discovery.book.lemmas.values() if lemma.helps and not lemma.is_proved)
     return sorted((" ".join((lemma.text or "").split()) for lemma in found), key=len)[:MOST_CLAIMS]
-
-
-def goals_left(backend: Backend, lines: Sequence[str], hole: Hole, sketch: str) -> list[str]:
-    """Those of its `sorry`s, as Lean finds them in the hole's place. There are none if it draws an error there."""
-    edited = EditedText("\n".join(lines[: hole.command[1].line]), {hole: sketch})
-    try:
-        after = backend.check(edited)
-    except WayfinderError:
-        return []
-    if any(error.start >= hole.command[0] for error in after.errors):
-        return []
-    return [each.goal for each in after.holes if edited.locate(each.start)[1]]
 
 
 def _of_node(node: Node, is_false: IsFalse, depth: int) -> Proof | None:

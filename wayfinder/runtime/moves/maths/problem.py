@@ -16,7 +16,7 @@ from wayfinder.runtime.lemmas.terms import NOT, Sequent, Term
 from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
-from wayfinder.runtime.syntax.lexer import NAME, outside_brackets
+from wayfinder.runtime.syntax.lexer import outside_brackets
 
 STEP, CLOSER = Kind("maths step", planned=True, for_all_cases=True), Kind("maths closer", planned=True)
 CLAIM, TIDYING = (
@@ -161,5 +161,4 @@ def location(names: Collection[str], target: bool) -> str:
 
 
 def argument(text: str) -> str:
-    is_enclosed = text[0] in "(|⌊" and text[-1] in ")|⌋" and outside_brackets(text, " ") == []
-    return text if is_enclosed or NAME.fullmatch(text) or text.isdecimal() else f"({text})"
+    return text if outside_brackets(text, " ") == [] and not text.startswith(("-", "@")) else f"({text})"
