@@ -71,8 +71,9 @@ def invariants(
     # That a `for` has not returned yet matters to what follows it, which no test of the loop shows.
     idle = (EQUAL(part, first) for part, first in material.parts.items() if first.symbol.name == "Option.none")
     choice.chosen += [each for each in idle if loop.kind == "for" and each in true and each not in choice.chosen]
-    # Made-up states seldom break a statement about pairs, so one about an input that no other has is added.
-    unmentioned = {*post.variables} - {result, *(each for chosen in choice.chosen for each in chosen.variables)}
+    # Made-up states seldom break a statement about pairs, so one about a number that no other has is added.
+    mentioned = {result, *(each for term in (*choice.chosen, *loop.extent) for each in term.variables)}
+    unmentioned = {each for each in post.variables if each.kind in NUMBERS} - mentioned
     quantified = (each for each in true if isinstance(each.head, Binder) and each.head.kind == "all")
     about = [each for each in quantified if unmentioned & {*each.variables}] if choice.chosen else []
     choice.chosen += sorted(about, key=lambda each: each.size)[:1]
