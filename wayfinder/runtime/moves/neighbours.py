@@ -36,6 +36,12 @@ class Neighbours:
         words = {name.rpartition(".")[2] for name in constants}
         return sum(0.25 if words.isdisjoint(each.words) else 1.0 for each in self._theorems if each.is_fit)
 
+    def about(self, constants: Collection[str], hole: Hole) -> list[str]:
+        """The names of the theorems above the hole that speak of any of these constants."""
+        words = {name.rpartition(".")[2] for name in constants}
+        above = (each for each in self._theorems if each.name and each.lines.stop <= hole.command[0].line)
+        return [each.name for each in above if not words.isdisjoint(each.words)]
+
     def like(self, own: Theorem, most: int) -> list[Analogue]:
         found = []
         for theorem in self._theorems:

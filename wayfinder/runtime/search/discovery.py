@@ -45,7 +45,7 @@ class Help(NamedTuple):
     usable: Callable[[Outcome], bool]  # may refuse what a step rests on
     search: Callable[[State, float], str | None]  # a proof, given that many more seconds
     finished: Callable[[Sequence[str]], float]  # how many finished proofs of the file speak of these constants
-    hints: tuple[str, ...] = ()
+    hints: Callable[[Sequence[str]], tuple[str, ...]]  # the user's, and the file's few lemmas about these constants
 
 
 class Paused(Exception):
@@ -59,7 +59,7 @@ class Discovery:
         self.root = Obligation(state, True, ())
         self.base = self.root  # the goal at which the lemmas are stated
         self.book = Book(backend, tester)
-        self.options = Options(tester.vocabulary, self.book, help_.hints)
+        self.options = Options(tester.vocabulary, self.book)
         self.conjectures = Conjectures(tester, self.book, self.options, self._pause)
         self.share: float | None = None  # its time for each second of the general search; None until the goal is read
         self._effort = self._until = self._credit = 0.0
@@ -115,7 +115,8 @@ class Discovery:
         self.conjectures.open(reach)
         self._borrow({*reach})
         # Where the file has lemmas already, the general search does better with those.
-        finished = self._help.finished([each.name for each in reach if each.is_nearby])
+        finished = self._help.finished(names := [each.name for each in reach if each.is_nearby])
+        self.options.hints = self._help.hints(names)
         share = 8.0 if nearby else 1.0 if powers or any(each.own for each in recursive) else 0.3
         return max(
             share / (1 + finished) ** 1.3,
@@ -255,7 +256,7 @@ class Discovery:
     def _try_lemma(self, goal: Obligation, conjecture: Conjecture, effort: float) -> bool:
         """Proves a claim that may help. Unless it is one that closes the goal, the goal is then tried again."""
         lemma = self.book.lemma(conjecture.claim)
-        effort -= self._repetition(lemma.claim)
+        effort -= self.repetition(lemma.claim)
         if effort < 0 or (not conjecture.closes and (lemma.is_proved or self.book.is_known(lemma.claim))):
             return False
         self._pause()
@@ -270,7 +271,7 @@ class Discovery:
             goal.proof = step
         return bool(goal.proof)
 
-    def _repetition(self, claim: Claim) -> float:
+    def repetition(self, claim: Claim) -> float:
         """The extra cost of a claim that is like one whose proof it would be part of."""
         forms = (claim, flipped(claim))
         if any(match(above.term, form.term) is not None for above in self._open for form in forms):

@@ -37,8 +37,9 @@ class Option(NamedTuple):
 
 
 class Options:
-    def __init__(self, vocabulary: Vocabulary, book: Book, hints: tuple[str, ...]) -> None:
-        self._vocabulary, self._book, self._hints = vocabulary, book, hints
+    def __init__(self, vocabulary: Vocabulary, book: Book) -> None:
+        self._vocabulary, self._book = vocabulary, book
+        self.hints: tuple[str, ...] = ()  # theorems and definitions that the closers get on a second try
         self.outer = 0  # how many locals the hole has, which the proof of a lemma leaves alone
         self.predicates: tuple[str, ...] = ()  # the project's inductive ones
         self.of_program = False  # the hole says that a program meets a specification
@@ -132,9 +133,9 @@ class Options:
             yield Option(Move(SPLITTING, "constructor"), forced=late)
         # On a bare equation `grind` seldom does more than `simp` did, and it takes ten times as long.
         bare = all(fact.name in goal.hypotheses for fact in names.facts) and BEYOND_SIMP.isdisjoint(shown.symbols)
-        for option in (self.simp(goal, self._book.for_simp), grind) if self._hints else ():
-            move = replace(option.move, premises=tuple(dict.fromkeys((*option.move.premises, *self._hints))))
-            yield option._replace(move=move, seconds=2 * option.seconds, key=(option.key, touching, self._hints))
+        for option in (self.simp(goal, self._book.for_simp), grind) if self.hints else ():
+            move = replace(option.move, premises=tuple(dict.fromkeys((*option.move.premises, *self.hints))))
+            yield option._replace(move=move, seconds=2 * option.seconds, key=(option.key, touching, self.hints))
         waits = looping or bool(sequent and self.of_program and sets_grind_off(sequent))
         yield grind._replace(cost=1.0 if waits else 0.6 if bare and all(each.for_simp for each in touching) else 0.0)
         if goal.splits < MOST_SPLITS:

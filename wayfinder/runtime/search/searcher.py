@@ -1,9 +1,9 @@
 """From a hole to the text that replaces it."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,7 @@ from wayfinder.settings import Settings
 if TYPE_CHECKING:
     from wayfinder.runtime.premises.selector import Premises
 
+FEW_LEMMAS = 6
 FIRST_TURN = 0.1  # seconds
 SECOND_LOOK = 0.2  # the share of the time that goes to an unconditional proof, once there is a conditional one
 
@@ -153,7 +154,10 @@ class Searcher:
 
         search.usable = usable
         help_ = Help(
-            usable, self._delegate(clock, usable), lambda names: self._neighbours().finished(names), self._hints
+            usable,
+            self._delegate(clock, usable),
+            lambda names: self._neighbours().finished(names),
+            partial(self._with_lemmas, state),
         )
         discovery = Discovery(self._backend, state, clock, self._tester(), self._pool, help_)
         discovery.share = 0.0 if "lemmas" in self._settings.without else None
@@ -230,10 +234,18 @@ class Searcher:
 
         return delegate
 
+    def _with_lemmas(self, state: State, constants: Sequence[str]) -> tuple[str, ...]:
+        """Among many lemmas, it takes the premise selector to choose."""
+        found = self._neighbours().about(constants, state.hole)
+        return (*self._hints, *(name for name in found if len(found) <= FEW_LEMMAS and self._knows(state, name)))
+
+    def _knows(self, state: State, name: str) -> bool:
+        return not self._backend.run(state, f"have := @{name}", 1.0, quiet=True).error
+
     def _read_hints(self, state: State) -> tuple[tuple[str, ...], str | None]:
         """Those that Lean knows at the hole, and a remark on the others."""
         names = dict.fromkeys([*hints_beside(self._lines, state.hole.start.line), *self._settings.hints])
-        unknown = [name for name in names if self._backend.run(state, f"have := @{name}", 1.0, quiet=True).error]
+        unknown = [name for name in names if not self._knows(state, name)]
         remark = f"Lean knows no {' or '.join(f'`{name}`' for name in unknown)} here" if unknown else None
         return tuple(name for name in names if name not in unknown), remark
 

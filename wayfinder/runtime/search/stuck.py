@@ -33,8 +33,13 @@ def sketches(discovery: Discovery, roots: Sequence[Node], is_false: IsFalse, run
 
 def helpful_claims(discovery: Discovery) -> list[str]:
     """Each passed the tests and closed a stuck goal when it was assumed, but was not proved."""
-    found = (lemma for lemma in discovery.book.lemmas.values() if lemma.helps and not lemma.is_proved)
+    found = (lemma for lemma in discovery.book.lemmas.values() if lemma.helps and _is_news(discovery, lemma))
     return sorted((" ".join((lemma.text or "").split()) for lemma in found), key=len)[:MOST_CLAIMS]
+
+
+def _is_news(discovery: Discovery, lemma: Lemma) -> bool:
+    """A claim that only wraps the hole's own goal in more symbols tells the user nothing."""
+    return not lemma.is_proved and not discovery.repetition(lemma.claim)
 
 
 def _of_node(node: Node, is_false: IsFalse, depth: int) -> Proof | None:
@@ -79,7 +84,8 @@ class Sketcher:
             return tidied(goal, partial(self._run, [lemma.assumption for lemma in used])), used
         steps = [step for step in goal.tried.values() if step]
         # A lemma that closes the goal takes its place as what is left to prove.
-        if closing := [step for step in steps if not step.children and step.used]:
+        closing = [step for step in steps if not step.children and step.used]
+        if closing := [step for step in closing if any(_is_news(self._discovery, each) for each in step.used)]:
             return self._through(min(closing, key=lambda step: sum(each.claim.term.size for each in step.used)), 0)
         if goal.forced:
             chosen = [goal.forced]
