@@ -22,6 +22,7 @@ COMMANDS = (
     "index",
     "extract",
     "practise",
+    "study",
     "train",
     "export",
     "bench",

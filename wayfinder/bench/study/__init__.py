@@ -1,0 +1,1 @@
+"""Makes problems, solves them, and records what became of each claim."""
