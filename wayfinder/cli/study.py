@@ -14,7 +14,6 @@ from wayfinder.errors import WayfinderError
 from wayfinder.folders import write_atomically
 from wayfinder.runtime.inference.guide import load_guide
 from wayfinder.runtime.project.files import project_toolchain
-from wayfinder.runtime.run.pool import run_jobs
 from wayfinder.settings import CHOICES, load_settings
 from wayfinder.train.problems import HARD, SUFFIX, problem_line, read_problems
 
@@ -69,12 +68,12 @@ def command(
     counts: Counter[str] = Counter()
     cpu_seconds = 0.0
     with ProgressBar("Studying") as bar:
-        for done, (batch, result) in enumerate(run_jobs(study, waiting, settings.jobs, settings.cluster), 1):
+        for done, (batch, result) in enumerate(study.run(waiting), 1):
             bar.update(done, len(waiting))
             if isinstance(result, WayfinderError):
                 counts["failed"] += 1
                 click.echo(f"error: {batch.file_name} is left out: {result}", err=True)
-            elif result:
+            else:
                 write_atomically(out / batch.file_name, "".join(map(problem_line, result.problems)).encode())
                 cpu_seconds += result.cpu_seconds
                 for each in result.problems:

@@ -21,6 +21,9 @@ class Decoder:
     def __init__(self, context: Context, is_invariant: bool = False) -> None:
         self._context, self._theory, self._is_invariant = context, context.theory, is_invariant
         self._scope = context.scope.copy() if is_invariant else Scope()
+        # Every theory has Bool, but Lean can only be given a sort that it has told of.
+        has_bool = any(BOOL in (*each.parameters, each.result) for each in self._theory.symbols)
+        self._data = [at for at in range(len(self._theory.sorts)) if at != PROP and (at != BOOL or has_bool)]
         self._reading = self._invariant() if is_invariant else self._term(PROP)
         self.allowed = next(self._reading)
         self.term: Tree | None = None
@@ -35,7 +38,7 @@ class Decoder:
 
     def _invariant(self) -> Reading[Tree]:
         """A proposition, as a function of the loop's variables."""
-        head = yield from _choice([*self._heads(PROP), *self._with_sorts("fun", range(len(self._theory.sorts)))])
+        head = yield from _choice([*self._heads(PROP), *self._with_sorts("fun", self._data)])
         if head[0] != "fun":
             return (yield from self._rest(head, PROP))
         return (yield from self._bound(head, self._invariant()))
@@ -53,13 +56,13 @@ class Decoder:
             *((self._context.symbol(at), (at,)) for at, each in enumerate(self._theory.symbols) if each.result == sort),
         ]
         words = ["if", *LOGIC] if sort == PROP else ["if", "decide"] if sort == BOOL else ["if"]
-        words += ["fresh"] * (not self._is_invariant and len(self._scope.variables) < VARIABLES)
+        words += ["fresh"] * (sort != PROP and not self._is_invariant and len(self._scope.variables) < VARIABLES)
         heads += [((word,), (word,)) for word in words]
         giving = [at for at, each in enumerate(sorts) if each.kind == "function" and each.parts[1] == sort]
         heads += self._with_sorts("apply", giving)
         heads += self._with_sorts("fun", described.parts[:1] if described.kind == "function" else ())
         for word in ("equal", "all", "any") if sort == PROP else ():
-            heads += self._with_sorts(word, range(len(sorts)))
+            heads += self._with_sorts(word, [PROP, *self._data] if word == "equal" else self._data)
         return heads
 
     def _with_sorts(self, word: str, sorts: Iterable[int]) -> list[tuple[Spelling, Tree]]:

@@ -13,6 +13,7 @@ from wayfinder.bench.study.generated import generated
 from wayfinder.bench.study.library import copied
 from wayfinder.bench.study.solver import Posed, Solver, open_solver
 from wayfinder.errors import WayfinderError
+from wayfinder.runtime.run.pool import run_jobs
 from wayfinder.settings import Settings
 from wayfinder.train.problems import SUFFIX, Problem
 
@@ -39,6 +40,18 @@ class Studied(NamedTuple):
 class Study:
     settings: Settings
     deadline: float = float("inf")  # by `time.time`, after which no batch is started
+
+    def run(self, batches: Sequence[Batch]) -> Iterator[tuple[Batch, Studied | WayfinderError]]:
+        """As they finish. After the deadline it waits only for those that were started."""
+        unfinished, is_late = {*batches}, False
+        for batch, result in run_jobs(self, batches, self.settings.jobs, self.settings.cluster):
+            unfinished.discard(batch)
+            if result:
+                yield batch, result
+            elif not is_late:
+                unfinished, is_late = unfinished & {*batches[: batches.index(batch)]}, True
+            if not unfinished:
+                return
 
     def __call__(self, batch: Batch) -> Studied | None:
         if time.time() > self.deadline:
