@@ -74,7 +74,7 @@ def _solved(solver: Solver, posed: Sequence[Posed], most: int) -> Iterator[Probl
     """A problem about all the functions of an open one is passed over, since it mostly stays open too."""
     left_open: list[frozenset[str]] = []
     outcomes: Counter[str] = Counter()
-    for name, source, about in posed:
+    for name, source, about in posed[: 3 * most]:  # Lean refuses some copies, and each of those takes time too.
         if outcomes.total() >= most or outcomes["open"] >= MOST_OPEN + outcomes["proved"]:
             return
         if not any(each <= about for each in left_open) and (problem := solver.solve(name, source)):

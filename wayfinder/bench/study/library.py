@@ -13,7 +13,7 @@ from wayfinder.train.extract import module_name
 
 COPYING = 300.0  # seconds for one module
 # Where the theorems about recursive functions are. The maps and the iterators have no values that tests can draw.
-FOLDERS = ("Init/Data/List", "Init/Data/Nat", "Init/Data/Array", "Init/Data/Int", "Std/Data/Internal/List")
+FOLDERS = ("Init/Data/List", "Init/Data/Nat", "Init/Data/Array", "Init/Data/Int", "Std/Sat/CNF")
 
 
 def modules(toolchain: Toolchain) -> list[str]:

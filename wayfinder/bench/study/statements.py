@@ -13,7 +13,7 @@ from wayfinder.runtime.lemmas.laws import background
 from wayfinder.runtime.lemmas.rewriting import Loops, Rewriter, match, rules_of, sides
 from wayfinder.runtime.lemmas.terms import EQUAL, TRUE, Claim, Symbol, Term, variable
 from wayfinder.runtime.lemmas.testing import UNDEFINED, Tester
-from wayfinder.runtime.lemmas.values import Sort
+from wayfinder.runtime.lemmas.values import BOOL, PROP, Sort
 
 THEORIES = 7  # small sets of functions that are explored in one program
 TERMS = 1500  # that are built from each
@@ -85,8 +85,7 @@ class Explorer:
             if self._is_new(claim, rewriter) and self._is_true(claim):
                 self._laws.append(claim)
                 found.append(claim)
-        # A law of one function seldom needs a lemma, and a large law is seldom proved.
-        found.sort(key=lambda each: each.term.size + 3 * (len(_functions(each.term)) < 2) + 3 * self._chance.random())
+        found.sort(key=lambda each: _rank(each) + 3 * self._chance.random())
         for claim in found:
             for text in islice(self._vocabulary.statements(claim, ()), 1):
                 yield Statement(text, _functions(claim.term))
@@ -112,9 +111,8 @@ class Explorer:
         helpers += [each for each in background(self._vocabulary, chosen) if each.name != "HMul.hMul"]
         helpers += [each for each in reach if each.name == "Max.max" or (each.is_recursive and each.own)]
         symbols = [each for each in dict.fromkeys([*chosen, *helpers]) if each.code and all(each.parameters)]
-        relations = [
-            each for each in symbols if each.parameters and each.result and each.result.kind in ("prop", "bool")
-        ]
+        relations = [*self.meaningful.values(), *(each for each in reach if each.name in ("LE.le", "LT.lt"))]
+        relations = [each for each in relations if each.result in (PROP, BOOL)]
         bank = Bank(self._values, self._tester.batches[0], variables, symbols)
         bank.grow(TERMS)
         results = [*dict.fromkeys(each.result for each in chosen)]
@@ -148,6 +146,11 @@ class Explorer:
 
     def _is_true(self, claim: Claim) -> bool:
         return self._tester.holds(claim) and self._tester.survives(claim)
+
+
+def _rank(law: Claim) -> int:
+    """A large law is seldom proved, and a law of one function seldom needs a lemma. Those with premises are scarce."""
+    return law.conclusion.size + 3 * (len(_functions(law.term)) < 2) - 3 * bool(law.premises)
 
 
 def _functions(term: Term) -> frozenset[str]:
