@@ -127,6 +127,26 @@ def test_a_proof_that_runs_out_of_heartbeats_is_replaced(prover):
     assert report.holes[0].status == "proved" and not errors_of(report.changes[0].after)
 
 
+def test_where_warnings_are_errors_a_deprecated_name_is_a_broken_proof(prover):
+    text = (
+        'theorem fresh : 1 = 1 := rfl\n@[deprecated fresh (since := "2025-01-01")] theorem stale : 1 = 1 := rfl\n'
+        "set_option warningAsError true\ntheorem user : 1 = 1 := by\n  exact stale\n"
+    )
+    assert [hole.proof for hole in prover.repair_text(text).holes] == ["by\n  exact fresh"]
+
+
+def test_odd_proofs_are_mended(prover):
+    text = (
+        "theorem empty : 1 + 1 = 2 := by\n\nmutual\n"
+        "theorem even : ∀ n : Nat, 0 + n = n\n  | 0 => rfl\n  | n + 1 => by rw [Nat.add_successor, odd n]\n"
+        "theorem odd : ∀ n : Nat, 0 + n = n\n  | 0 => rfl\n  | n + 1 => congrArg (· + 1) (even n)\nend\n"
+        "example (a : Array Nat) (h : 1 < a.size) : Nat := a[0]'(by exact gone h)\n"
+        "def down (n : Nat) : Nat := if n = 0 then 0 else down (n - 1)\ndecreasing_by gone\n"
+    )
+    report = prover.repair_text(text)
+    assert [hole.status for hole in report.holes] == ["proved"] * 4 and not errors_of(report.changes[0].after)
+
+
 def test_a_line_picks_a_declaration_and_a_comment_excludes_one(prover):
     text = f"{RENAMED.format('a')}-- wayfinder: skip\n{RENAMED.format('b')}{RENAMED.format('c')}"
     assert [hole.status for hole in prover.repair_text(text).holes] == ["proved", "skipped", "proved"]
@@ -166,6 +186,11 @@ def test_the_server_backend_mends_too(wayfinder, write):
     done = wayfinder("repair", "--offline", "--write", "--backend=server", "--timeout=120", "--no-cache", path)
     assert done.returncode == 0, done.stdout
     assert path.read_text() == RENAMED.format("a").replace("add_commute", "add_comm")
+
+
+def test_a_file_that_the_budget_does_not_reach_is_open(wayfinder, write):
+    done = wayfinder("repair", "--offline", "--budget=0.001", write("A.lean", RENAMED.format("a")))
+    assert done.returncode == 1 and "--budget raises it" in done.stdout
 
 
 def test_only_changed_declarations_are_mended_and_reported(wayfinder, git, write, tmp_path):

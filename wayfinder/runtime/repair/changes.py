@@ -53,7 +53,9 @@ class Changes:
         self._script, self._index, self._proof = stop.script, stop.index, proof
         self._state = stop.state or stop.cursors[-1].anchor
         text = "" if stop.left_over else stop.script.step(stop.index)
-        self._step = Step("" if text.startswith("·") else text, stop.at)  # What is in a bullet has had its own turn.
+        self._step = Step(
+            "" if text.startswith(("·", ".")) else text, stop.at
+        )  # What is in a bullet has had its own turn.
 
     def of(self, level: Level) -> Iterator[Change]:
         """For the levels that change the text alone."""

@@ -20,8 +20,8 @@ class MendVerifier(Verifier):
         found = self.original
         if unsettled := frozenset(proof for proof in proofs if not proof.declared):
             found = self._blanked[unsettled] = self._blanked.get(unsettled) or self._with_sorry(unsettled)
-        mended = {error for proof in proofs for error in proof.errors}
-        return replace(found, errors=tuple(error for error in found.errors if error not in mended))
+        mended = {error.start for proof in proofs for error in proof.errors}
+        return replace(found, errors=tuple(error for error in found.errors if error.start not in mended))
 
     def _with_sorry(self, proofs: frozenset[Broken]) -> Elaboration:
         """An error is known only in a command that had one before."""

@@ -80,7 +80,7 @@ def _mended(shop: Workshop, command: str, errors: Sequence[Said]) -> str | None:
     code, start, end = Lexed(command).code, len(shop.before), len(command) - len(shop.after)
     if shop.proof.kind == "tactic":
         return mend_block(shop, Script.of(command, Block(start, start, end)), errors, 0.0, whole=True)
-    if by := blocks.BY.match(code, start):
+    if (by := blocks.BY.match(code, start)) and by.end() < end:
         block = Block(start, blocks.next_code(code, by.end(), end), end)
         return mend_block(shop, Script.of(command, block), errors, 0.0, whole=True)
     command, left = mend_inner(shop, command, blocks.by_blocks(code, start, end), errors, 0.0)

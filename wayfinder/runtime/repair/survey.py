@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 
 from wayfinder.runtime.lean.backend import Backend, Elaboration, Hole, Message
 from wayfinder.runtime.repair.names import deprecated_name, suggestions
+from wayfinder.runtime.syntax.blocks import next_code
 from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.runtime.syntax.lexer import NAME, THEOREMS
 from wayfinder.runtime.syntax.outline import Command, Outline
 from wayfinder.runtime.syntax.proofs import Part, parts_around, theorem_proof
 from wayfinder.runtime.syntax.spans import Lines, Position, Span
 
+USES_SORRY = "declaration uses"  # how that warning starts, which `warningAsError` makes an error
 NO_PROOF = ("statement", "data", "unknown type", "unreached")
 
 
@@ -58,7 +60,7 @@ def blanked(text: str, proofs: Iterable[Broken]) -> EditedText[Broken]:
 
 def survey(backend: Backend, text: str, original: Elaboration, deprecated: bool) -> Survey:
     """`original` is the text's own elaboration. With `deprecated`, a proof that cites a deprecated name counts."""
-    warnings = [each for each in original.warnings if deprecated_name(each.text)]
+    warnings = [each for each in (*original.warnings, *original.errors) if deprecated_name(each.text)]
     if not (original.errors or (deprecated and warnings)):
         return Survey((), original)
     return _Surveyor(backend, text, original, warnings).run(deprecated)
@@ -68,7 +70,7 @@ class _Surveyor:
     def __init__(self, backend: Backend, text: str, original: Elaboration, warnings: Sequence[Message]) -> None:
         self._backend, self._text, self._original, self._warnings = backend, text, original, warnings
         self._outline, self._lines = Outline(text), Lines(text)
-        self._errors = self._by_command(original.errors)
+        self._errors = self._by_command(each for each in original.errors if not each.text.startswith(USES_SORRY))
         self._proofs: list[Broken] = []
 
     def run(self, deprecated: bool) -> Survey:
@@ -85,12 +87,13 @@ class _Surveyor:
             )
         edited = blanked(self._text, self._proofs)
         after = self._backend.load(edited.text)
-        left = self._by_command(Message(edited.locate(error.start)[0], error.text) for error in after.errors)
+        real = (error for error in after.errors if not error.text.startswith(USES_SORRY))
+        left = self._by_command(Message(edited.locate(error.start)[0], error.text) for error in real)
         holes = {span: hole for hole in after.holes if (span := edited.locate(hole.start)[1])}
         proofs = []
         for proof in self._proofs:
             command, hole = self._command_at(proof), holes.get(proof)
-            misstated = any(self._lines.offset(error.start) < command.body for error in left.get(command, ()))
+            misstated = any(self._is_in_statement(command, error) for error in left.get(command, ()))
             known = command.name in self._original.declarations
             if not proof.errors:
                 proofs.append(replace(proof, declared=known))
@@ -122,6 +125,12 @@ class _Surveyor:
             for error in (self._original.errors if command and offset == command.start else ())
         )
         return self._outline.command_at(offset - 1) if unfinished else command
+
+    def _is_in_statement(self, command: Command, error: Message) -> bool:
+        """An error at a definition's name is about its body, such as that it may not terminate."""
+        name = next_code(self._outline.code, command.signature, command.end)
+        first = command.start if command.keyword in THEOREMS else name + 1
+        return first <= self._lines.offset(error.start) < command.body
 
     def _command_at(self, proof: Span) -> Command:
         command = self._outline.command_at(self._lines.offset(proof.start))
@@ -170,7 +179,7 @@ class _Surveyor:
         start = self._lines.offset(errors[0].start)
         name = NAME.match(self._outline.code, start)
         found = self._broken(command, Part(start, name.end() if name else start, "term"))
-        stated = command and (start < command.body or command.keyword in THEOREMS)
+        stated = command and (command.keyword in THEOREMS or self._is_in_statement(command, errors[0]))
         return replace(found, errors=tuple(errors), unfit="statement" if stated else "data")
 
     def _with_suggestions(self, faults: list[Broken], text: str) -> list[Broken]:

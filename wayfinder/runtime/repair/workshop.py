@@ -78,8 +78,10 @@ class Workshop:
         """A hole in place of a script's steps from this one on."""
         if index == len(script.steps):
             script = script.inserted(index, "sorry")
+            start = script.block.end - len("sorry")
+        else:
+            start = script.steps[index][0]
         filler = "all_goals sorry" if self.is_measure(script) and not first_goal else "sorry"
-        start = script.steps[index][0] if index else script.block.start
         with self.clock.stopped():
             return self.drafts.hole(script.command, start, script.block.end, len(self.before), filler)
 

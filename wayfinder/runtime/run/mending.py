@@ -48,7 +48,7 @@ class RepairWork(FileWork):
             self.loaded = LoadedFile.nothing()
             return
         loaded, self.survey = session.run(self.task, Document.survey)
-        if not self.survey.proofs:
+        if not any(each.declaration or not each.unfit for each in self.survey.found):
             require_lean(loaded.elaboration)
         self.holes = [each for each in self.survey.found if self._is_asked_for(each)]
         self.loaded, self._cache = loaded, ResultCache(file, text, settings)

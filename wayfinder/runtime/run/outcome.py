@@ -18,6 +18,9 @@ WORD_LENGTH = len("sorry")  # and of "admit"
 
 
 def results(work: FileWork) -> list[Result]:
+    if isinstance(work, RepairWork) and not (work.loaded or work.error):  # To leave it out would pass it as whole.
+        reason = CANCELLED if work.cancelled else OUT_OF_BUDGET.format("before this file was loaded")
+        return [Result(work.target.name, 1, 0, 1, 0, "open", reason=reason)]
     if isinstance(work, RepairWork):
         return [result(work, hole) for hole in work.holes if not work.works_as_it_is(hole)]
     found = [result(work, hole) for hole in work.holes] + _unseen(work)
@@ -44,8 +47,7 @@ def errors(work: FileWork) -> list[Problem]:
     if work.error:
         return [Problem(target.name, work.error.removeprefix(f"{target.source.path.resolve()}: "))]
     if isinstance(work, RepairWork):
-        late = CANCELLED if work.cancelled else OUT_OF_BUDGET.format("before this file was checked")
-        return [] if work.loaded else [Problem(target.name, f"{late[0].upper()}{late[1:]}.")]
+        return []
     starts = {place for each in results(work) for place in ((each.line, each.column), (each.line, None))}
     if target.earlier is None and (missed := sorted(line for line, _ in target.places - starts)):
         holes = [hole.start for hole in work.loaded.elaboration.holes] if work.loaded else target.scan.words
