@@ -135,6 +135,12 @@ def test_where_warnings_are_errors_a_deprecated_name_is_a_broken_proof(prover):
     assert [hole.proof for hole in prover.repair_text(text).holes] == ["by\n  exact fresh"]
 
 
+def test_invariants_are_brought_to_the_state_of_the_new_do_elaborator(prover):
+    text = Path(__file__).with_name("Loops.lean").read_text(encoding="utf-8")
+    mended = text.replace("⟨xs, c, t⟩", "⟨xs, t, c⟩").replace("withEarlyReturn", "withEarlyReturnNewDo")
+    assert prover.repair_text(text).changes[0].after.decode() == mended
+
+
 def test_odd_proofs_are_mended(prover):
     text = (
         "theorem empty : 1 + 1 = 2 := by\n\nmutual\n"

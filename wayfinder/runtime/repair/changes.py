@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from wayfinder.runtime.premises.selector import Premise, Premises
 
 QUICK_CLOSERS = ("rfl", "assumption", "simp", "omega", "simp_all", "trivial", "decide", "infer_instance")
-SLOW_CLOSERS = ("grind", "aesop", "norm_num", "ring", "linarith")
+SLOW_CLOSERS = ("grind", "aesop", "norm_num", "ring", "linarith", "with_unfolding_all rfl", "decide +kernel", "cbv")
 PREPARATIONS = ("dsimp only", "simp", "symm", "intro _", "norm_cast", "simp_all", "ext")
 RENAMES = 10  # names tried for one that is unknown
 LEMMAS = 8  # premises tried in a list
@@ -96,13 +96,14 @@ class Changes:
         yield from self._instead(step.for_other_cases(self._cases))
         yield from self._instead(self._renames(self._unknown, RENAMES))
         if not self._unknown:
-            yield from self._instead(step.variants())
+            yield from self._instead(step.variants(), slow=step.gave_up)
             yield from (each._replace(sure=True) for each in self._instead(step.with_optional_parts(), slow=True))
         if len(self._script.steps) > 1:
             yield from self._instead(iter([""]))
-        yield from self._instead(step.with_shorter_lists())
+        if not step.gave_up:
+            yield from self._instead(step.with_shorter_lists())
         if not self._unknown:
-            yield from self._instead(step.with_other_arguments())
+            yield from self._instead(iter(()) if step.gave_up else step.with_other_arguments())
             yield from self._instead(step.with_other_binders())
             yield from self._earlier_variants()
 
@@ -115,7 +116,9 @@ class Changes:
             yield from self._closing(QUICK_CLOSERS)
         yield from self._instead(step.without_lists(), slow=True)
         yield from self._with_lemmas(step, self._index)
-        suspects = self._unknown or [name[0] for name in step.names[:1] if not self._is_local(name[0])]
+        suspects = self._unknown or [
+            name[0] for name in step.names[:1] if not (step.gave_up or self._is_local(name[0]))
+        ]
         for name in suspects[:1]:
             yield from self._instead(step.renamed(name, each.name) for each in self._ranked[:LEMMAS] if each.fits)
         if not self._unknown:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wayfinder.runtime.repair.draft import Said
+from wayfinder.runtime.repair.loops import with_new_states
 from wayfinder.runtime.repair.memory import Mend
 from wayfinder.runtime.repair.mender import mend_block, mend_inner, mend_term
 from wayfinder.runtime.repair.names import deprecated_name, spellings, successor
@@ -51,6 +52,7 @@ def mend(
     elif proof.doubtful:
         errors = shop.errors(command)
 
+    command, errors = with_new_states(shop, command, errors)
     drafts = {command}
     while errors or _proof_in(shop, command) in refusals.proofs:
         mended = _mended(shop, command, errors) if shop.clock.left > 0 else None

@@ -28,13 +28,15 @@ _VARIANTS = {
     r"simpa(?! only)": ("simp", "simp_all"),
     r"exact": ("apply",),
     r"apply": ("exact", "refine"),
+    r"rfl": ("with_unfolding_all rfl",),
     r"decide": ("decide +kernel",),
     r"grind only": ("grind",),
-    r"grind(?! only)": ("grind (splits := 40) (gen := 12) (ematch := 12)",),
+    r"grind(?! only)": ("grind +locals", "grind (splits := 40) (gen := 12) (ematch := 12)"),
     r"induction'": ("induction",),
 }
 _LISTS = re.compile(r"(?<![\w.'])(?:d?simp\w*!?|e?rwa?|rewrite|grind|n?linarith|norm_num|field_simp)\b[^\[\]\n;,]*?\[")
 _TAKES_LEMMAS = re.compile(r"(?<![\w.'])(?:d?simp(?:a|_all)?|grind|norm_num)(?: only)?(?![\w'?!])")
+_SEARCHES = re.compile(r"(?:grind|aesop|omega|lia|n?linarith)\b")
 _GIVES_TERM = re.compile(r"(?:exact|apply|refine|exact_mod_cast|convert!?|simpa\b.*?\susing!?)\s+", re.S)
 _WORDS = re.compile(
     r"by|at|with|using!?|only|fun|from|show|have|let|this|then|else|if|match|calc|in|generalizing|exact|apply|refine"
@@ -64,6 +66,11 @@ class Step:
         openings = [found.end() - 1 for found in _LISTS.finditer(self.code)]
         found = [(at, blocks.items(self.code, at, len(self.code))) for at in openings]
         return sorted(found, key=lambda each: self._distance((each[0], each[1][-1][1] if each[1] else each[0])))
+
+    @property
+    def gave_up(self) -> bool:
+        """Whether the error is that of a tactic that searches, and not of anything that it was given."""
+        return bool(_SEARCHES.match(self.code, self.at or 0))
 
     @property
     def term(self) -> str | None:
