@@ -1,10 +1,10 @@
 """The changes to try where a script stops, level by level: each level changes more than the one before."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from wayfinder.runtime.lean.backend import Backend
 from wayfinder.runtime.repair.memory import Mend, recall
@@ -37,11 +37,15 @@ class Level(Enum):
     SEARCH = auto()  # a search for the rest of the branch
 
 
+# To make the step do its work again, to get past it somehow, to keep the goals that it fails on, or to close a goal.
+Aim = Literal["mend", "bypass", "narrow", "close"]
+
+
 class Change(NamedTuple):
     script: Script
     first: int  # the first step that differs
     slow: bool = False  # its tactic does a search of its own, or runs on many goals
-    sure: bool = False  # if it gets further at all, it has closed goals
+    aim: Aim = "mend"
     added: tuple[str, ...] = ()  # lemmas that it was given all at once, and may not all need
 
 
@@ -84,9 +88,11 @@ class Changes:
         closers = [f"{tactic} [{listed}]" for tactic in ("simp_all", "grind") if listed]
         return [*closers, *(step for step in later[-4:] if "\n" not in step and not blocks.BRANCH.match(step))]
 
-    def _instead(self, texts: Iterator[str], index: int | None = None, slow: bool = False) -> Iterator[Change]:
+    def _instead(
+        self, texts: Iterable[str], index: int | None = None, slow: bool = False, aim: Aim = "mend"
+    ) -> Iterator[Change]:
         index = self._index if index is None else index
-        return (Change(self._script.replaced(index, index + 1, text), index, slow) for text in texts)
+        return (Change(self._script.replaced(index, index + 1, text), index, slow, aim) for text in texts)
 
     def _words(self) -> Iterator[Change]:
         step = self._step
@@ -97,20 +103,20 @@ class Changes:
         yield from self._instead(self._renames(self._unknown, RENAMES))
         if not self._unknown:
             yield from self._instead(step.variants(), slow=step.gave_up)
-            yield from (each._replace(sure=True) for each in self._instead(step.with_optional_parts(), slow=True))
+            yield from self._instead(step.with_optional_parts(), slow=True, aim="narrow")
         if len(self._script.steps) > 1:
-            yield from self._instead(iter([""]))
+            yield from self._instead([""], aim="bypass")
         if not step.gave_up:
-            yield from self._instead(step.with_shorter_lists())
+            yield from self._instead(step.with_shorter_lists(), aim="mend" if self._unknown else "bypass")
         if not self._unknown:
-            yield from self._instead(iter(()) if step.gave_up else step.with_other_arguments())
+            yield from self._instead(() if step.gave_up else step.with_other_arguments())
             yield from self._instead(step.with_other_binders())
             yield from self._earlier_variants()
 
     def _tactics(self) -> Iterator[Change]:
         step = self._step
         if not self._unknown:
-            yield from self._instead(step.without_later_parts(), slow=True)
+            yield from self._instead(step.without_later_parts(), slow=True, aim="bypass")
             yield from self._instead(step.with_looser_terms(("rfl", "simp", "omega", "simp_all", "grind")))
         if self._index + 1 == len(self._script.steps):
             yield from self._closing(QUICK_CLOSERS)
@@ -123,7 +129,7 @@ class Changes:
             yield from self._instead(step.renamed(name, each.name) for each in self._ranked[:LEMMAS] if each.fits)
         if not self._unknown:
             yield from self._instead(self._renames(suspects, RENAMES // 2))
-        unfolding = [f"unfold {name}" for name in self._state.goals[0].definitions[:2]] if self._state else []
+        unfolding = [f"unfold {name}" for name in self._state.goals[0].definitions[:4]] if self._state else []
         for tactic in (*PREPARATIONS, *unfolding):
             yield Change(self._script.inserted(self._index, tactic), self._index)
         yield from self._earlier()
@@ -145,7 +151,7 @@ class Changes:
 
     def _earlier(self) -> Iterator[Change]:
         if self._previous.text and not self._stop.left_over:
-            yield from self._instead(iter([""]), self._index - 1)
+            yield from self._instead([""], self._index - 1)
         yield from self._with_lemmas(self._previous, self._index - 1)
         yield from self._instead(self._previous.with_shorter_lists(), self._index - 1)
 
@@ -173,8 +179,8 @@ class Changes:
         several = len(self._stop.goals) > 1
         for tactic in tactics:
             if several and self._stop.left_over:
-                yield Change(self._script.inserted(self._index, f"all_goals {tactic}"), self._index, slow, True)
-            yield Change(closed_with(self._stop, tactic), self._index, slow)
+                yield Change(self._script.inserted(self._index, f"all_goals {tactic}"), self._index, slow, "close")
+            yield Change(closed_with(self._stop, tactic), self._index, slow, "close")
 
     @cached_property
     def _unknown(self) -> list[str]:

@@ -35,8 +35,9 @@ AS_TACTIC = "by exact "
 # A task's place in the queue is its script's cost, and this for its level.
 DELAYS = {Level.INNER: -0.1, Level.WORD: 0.0, Level.TACTIC: 1.0, Level.TERM: 1.5, Level.BRANCH: 2.0, Level.SEARCH: 3.0}
 # What a change adds to the cost. To close a goal is sure progress, and to get past a step is not.
-COSTS = {Level.WORD: 0.4, Level.TACTIC: 1.1}
+COSTS = {Level.WORD: 0.2, Level.TACTIC: 1.1}
 SURE = -1.0
+BYPASS = 0.6  # at least, for leaving out a step or a lemma: the steps after it may work and still lead nowhere
 PASSED = 0.5  # what each of the author's steps that then works takes off, for three at most
 
 
@@ -182,15 +183,14 @@ class _Block:
                 found = self._search(attempt.stop, SEARCH_SHARE) if attempt.stop.index else None
                 searches += not found
             else:
-                found, sure = self._next(task, deadline)
-                cost = cost if sure else attempt.cost + COSTS.get(task.level, SURE)
-            if task.level == Level.SEARCH or (found and cost < attempt.cost):
+                found, cost = self._next(task, deadline)
+            if task.level == Level.SEARCH or (found and cost <= attempt.cost + SURE):
                 deadline = (1 - CHANGES_SHARE) * self._left
             if not found:
                 continue
             mends = attempt.mends + _learned(attempt.stop, found, task.level)
             if found.error:
-                self._add(found, cost - PASSED * min(3, max(0, found.index - attempt.stop.index - 1)), mends)
+                self._add(found, cost, mends)
             elif self._closes_others(found.script):
                 self._shop.mends += [mend for mend in mends if mend not in self._shop.mends]
                 return found.script
@@ -205,10 +205,10 @@ class _Block:
             if not (stop.left_over and level in (Level.INNER, Level.TERM)):
                 heapq.heappush(self._tasks, Task(cost + DELAYS[level], next(self._order), attempt, level))
 
-    def _next(self, task: Task, deadline: float) -> tuple[Stop | None, bool]:
+    def _next(self, task: Task, deadline: float) -> tuple[Stop | None, float]:
         """Tries a task's changes up to the first that gets further. The others wait for another turn.
 
-        The flag says that this change is sure progress.
+        Gives the cost of the script too.
         """
         stop, limit = task.attempt.stop, self._shop.limit
         task.waiting = task.waiting or task.attempt.changes.of(task.level)
@@ -219,13 +219,16 @@ class _Block:
             # A step that is much like the author's takes about as long, unless that ran out of time.
             usual = stop.seconds if change.first == stop.index else stop.cursors[-1].seconds
             seconds = limit * (SLOW if change.slow else QUICK) + (0.0 if stop.timed_out else 1.5 * usual)
+            seconds = (
+                limit if change.aim == "narrow" else seconds
+            )  # It goes on to the goals that the old one never met.
             tried = self._replay(change.script, stop.cursors[: change.first + 1], seconds)
             found = self._pruned(tried, change, seconds) if _is_further(tried, stop, change) else None
             if found or self._left <= max(deadline, 0):
                 task.priority += 0.1
                 heapq.heappush(self._tasks, task)
-                return found, change.sure
-        return None, False
+                return found, task.attempt.cost + (_cost(task, change, found) if found else 0.0)
+        return None, 0.0
 
     def _pruned(self, found: Stop, change: Change, seconds: float) -> Stop:
         """Without those of the added lemmas that it gets as far without."""
@@ -294,9 +297,19 @@ def _from_margin(proof: str, hole: Hole) -> str:
     return re.sub(r" +\n", "\n", textwrap.dedent(" " * hole.start.column + proof).strip())
 
 
+def _cost(task: Task, change: Change, found: Stop) -> float:
+    if change.aim in ("narrow", "close"):
+        return SURE
+    cost = COSTS[task.level] - PASSED * min(3, max(0, found.index - task.attempt.stop.index - 1))
+    return max(cost, BYPASS) if change.aim == "bypass" else cost
+
+
 def _is_further(tried: Stop, stop: Stop, change: Change) -> bool:
     if not tried.error:
         return True
+    if change.aim == "close" and not stop.left_over:
+        after = tried.cursors[change.first + 1].states if tried.index > change.first else None
+        return after is not None and sum(len(state.goals) for state in after) < len(stop.goals)
     if stop.left_over:
         return tried.left_over and len(tried.goals) < len(stop.goals)
     if tried.index > change.first:

@@ -15,7 +15,7 @@ _SEES_ALL_GOALS = re.compile(
     r"\s*(?:case'?|rotate_left|rotate_right|swap|pick_goal|on_goal|repeat'?|iterate|any_goals|all_goals|try|first"
     r"|exacts|done|map_tacs|classical|show)(?![\w'])"
 )
-_FOR_EACH = re.compile(r"\s*(all|any)_goals\s")
+_FOR_EACH = re.compile(r"\s*all_goals\s")
 LEFT_OVER = "unsolved goals"
 
 
@@ -103,8 +103,8 @@ class Replay:
         if seconds <= 0:
             return None, Outcome(0.0, error="it ran out of time", timed_out=True)
         states, since = cursor.states, (*cursor.since, step)
-        if states and len(states) > 1 and (each := _FOR_EACH.match(step)) and not cursor.anchor:
-            return self._for_each(states, step, seconds, each[1] == "any")
+        if states and len(states) > 1 and _FOR_EACH.match(step) and not (self._lenient and cursor.anchor):
+            return self._for_each(cursor, step, seconds)
         if states and (len(states) == 1 or not cursor.anchor or not _SEES_ALL_GOALS.match(step)):
             start, text, others = states[0], step, states[1:]
         else:
@@ -124,13 +124,16 @@ class Replay:
         states = (*outcome.states, *others)
         return Cursor.at(states) if len(states) == 1 else Cursor(states, cursor.anchor, since), outcome
 
-    def _for_each(
-        self, states: tuple[State, ...], step: str, seconds: float, may_fail: bool
-    ) -> tuple[Cursor | None, Outcome]:
+    def _for_each(self, cursor: Cursor, step: str, seconds: float) -> tuple[Cursor | None, Outcome]:
         left: list[State] = []
-        for state in states:
-            outcome = self._backend.run(state, step, seconds)
-            if outcome.error and not may_fail:
+        spent = 0.0
+        for state in cursor.states or ():
+            outcome = self._backend.run(state, step, max(seconds - spent, 0.01))
+            outcome = replace(outcome, seconds=(spent := spent + outcome.seconds))
+            if outcome.error:
+                self.timed_out |= outcome.timed_out
                 return None, outcome
-            left += [state] if outcome.error else outcome.states
-        return Cursor.at(tuple(left)), outcome
+            left += outcome.states
+        return Cursor.at((*left,)) if len(left) == 1 else Cursor(
+            (*left,), cursor.anchor, (*cursor.since, step)
+        ), outcome

@@ -186,7 +186,7 @@ class Step:
             r"(?:\brename_i|\bnext|\bintro|\b(?:case) +\S+|\| *[\w.']+)((?: +[\w']+)+)", self.code
         ):
             words = found[1].split()
-            for others in (["_", *words], words[1:], words[:-1], [*words, "_"]):
+            for others in (["_", *words], words[1:], words[:-1], [*words, "_"], words[2:], ["_", "_", *words], []):
                 yield self.put(found.span(1), "".join(f" {word}" for word in others))
 
     def _applied(self, place: Range, new: str, had_arguments: bool) -> str:
