@@ -41,6 +41,8 @@ theorem several (a b : Nat) : a + b = b + a ∧ a * b = b * a ∧ double a = 2 *
       rw [double_eq_twice_mul]
     exact h
 
+theorem renamed_and_turned (a b c : Nat) (h : a ≤ b) (g : b < c) : a < c := Nat.lt_of_le_and_lt g h
+
 theorem chained (a b : Nat) (h : a < b) : double a < 2 * b :=
   calc double a = 2 * a := double_eq_two_mul a
     _ < 2 * b := gone h

@@ -43,6 +43,7 @@ def errors_of(text):
         ("renamed_term", "List.length_append"),
         ("now_implicit", "List.length_append"),
         ("swapped", "Nat.le_trans h g"),
+        ("renamed_and_turned", "Nat.lt_of_le_of_lt h g"),
         ("already_closed", "by\n  simp -- this does it all now"),
         ("no_progress", "by\n  exact ⟨hp, hq⟩"),
         ("does_less", "by\n  simp only [double]\n  omega"),
@@ -58,7 +59,7 @@ def test_the_smallest_change_is_made(report, name, proof):
 
 
 def test_each_error_of_a_proof_is_mended_where_it_stands(report):
-    old = BROKEN[BROKEN.index("by\n  refine ⟨?_") : BROKEN.index("\n\ntheorem chained")]
+    old = BROKEN[BROKEN.index("by\n  refine ⟨?_") : BROKEN.index("\n\ntheorem renamed_and")]
     assert by_name(report)["several"].proof == old.replace("_commute", "_comm").replace("twice", "two")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from wayfinder.runtime.lean.backend import Backend
@@ -24,6 +25,7 @@ QUICK_CLOSERS = ("rfl", "assumption", "simp", "omega", "simp_all", "trivial", "d
 SLOW_CLOSERS = ("grind", "aesop", "norm_num", "ring", "linarith", "with_unfolding_all rfl", "decide +kernel", "cbv")
 PREPARATIONS = ("dsimp only", "simp", "symm", "intro _", "norm_cast", "simp_all", "ext")
 RENAMES = 10  # names tried for one that is unknown
+LIKELIEST = 1  # of those, that are kept even if the step then fails in another way
 LEMMAS = 8  # premises tried in a list
 _QUOTED = re.compile(r"[`']([^`\s]+?)[`'](?![\w'])")
 
@@ -37,8 +39,9 @@ class Level(Enum):
     SEARCH = auto()  # a search for the rest of the branch
 
 
-# To make the step do its work again, to get past it somehow, to keep the goals that it fails on, or to close a goal.
-Aim = Literal["mend", "bypass", "narrow", "close"]
+# To make the step do its work again; that too, but at least to name something that exists; to get past the step
+# somehow; to keep the goals that it fails on; or to close a goal.
+Aim = Literal["mend", "rename", "bypass", "narrow", "close"]
 
 
 class Change(NamedTuple):
@@ -86,6 +89,7 @@ class Changes:
         later = [self._script.step(index) for index in range(self._index, len(self._script.steps))]
         listed = ", ".join(self.cited)
         closers = [f"{tactic} [{listed}]" for tactic in ("simp_all", "grind") if listed]
+        closers += [f"erw [{name}]" for name in self.cited[:4]]  # It matches what `rw` and `simp` no longer do.
         return [*closers, *(step for step in later[-4:] if "\n" not in step and not blocks.BRANCH.match(step))]
 
     def _instead(
@@ -99,8 +103,9 @@ class Changes:
         remembered = recall(self._mends, self._stop.error or "", step.text)
         yield from self._instead(text for text in remembered if text or len(self._script.steps) > 1)
         yield from self._instead(self._successors())
-        yield from self._instead(step.for_other_cases(self._cases))
-        yield from self._instead(self._renames(self._unknown, RENAMES))
+        for texts in (step.for_other_cases(self._cases), self._renames(self._unknown, RENAMES)):
+            yield from self._instead(islice(texts, LIKELIEST * bool(self._unknown)), aim="rename")
+            yield from self._instead(texts)
         if not self._unknown:
             yield from self._instead(step.variants(), slow=step.gave_up)
             yield from self._instead(step.with_optional_parts(), slow=True, aim="narrow")

@@ -15,9 +15,10 @@ from wayfinder.runtime.syntax.lexer import Lexed
 
 RENAMES = {r"\bwithEarlyReturn\b": "withEarlyReturnNewDo", r"\bMProd\b": "Prod"}
 ORDERS = 6  # that Lean is given to read, for the states of one size
-_BINDERS = re.compile(r"(⇓\??|\b(?:onContinue|onReturn) *:= *fun\b)(.*?)(?:=>|↦)", re.S)
+_BINDERS = re.compile(r"(⇓\??|\bfun(?= +[\w']+ +[⟨(\w]))(.*?)(?:=>|↦)", re.S)
 _FLAT_PATTERN = re.compile(r"[⟨(]\s*[\w']+(?:\s*,\s*[\w']+)+\s*[⟩)]")
 _LAST_PATTERN = re.compile(r"(?:,\s*[\w']+){2,}\s*[⟩)]\s*\Z")
+_OTHER_FIELD = {"1": "2", "2": "1", "fst": "snd", "snd": "fst"}
 _WORD = re.compile(r"[\w']+")
 
 
@@ -25,6 +26,8 @@ def with_new_states(shop: Workshop, command: str, errors: list[Said]) -> tuple[s
     """The command, with each such change that leaves Lean less to object to, and its errors then."""
     start = len(shop.before)
     renamed = command[start : len(command) - len(shop.after)]
+    if not re.search("|".join(["⇓", *RENAMES]), renamed):
+        return command, errors
     for old, new in RENAMES.items():
         renamed = re.sub(old, new, renamed)
     command, errors = _best(shop, command, errors, [shop.before + renamed + shop.after])
@@ -32,7 +35,15 @@ def with_new_states(shop: Workshop, command: str, errors: list[Said]) -> tuple[s
         states = [each for each in _states(command, start, len(command) - len(shop.after)) if len(each) == size]
         orders = islice(_orders(shop.drafts.above, [command[slice(*name)] for name in states[0]]), ORDERS)
         command, errors = _best(shop, command, errors, [_reordered(command, states, order) for order in orders])
-    return command, errors
+    return _best(shop, command, errors, [*_with_other_fields(command, start, len(command) - len(shop.after))])
+
+
+def _with_other_fields(command: str, start: int, end: int) -> Iterator[str]:
+    """For a state of two variables that is taken apart with `.1` and `.2`."""
+    proof = command[start:end]
+    for name in dict.fromkeys(word for each in _BINDERS.finditer(proof) for word in _WORD.findall(each[2])[-1:]):
+        field = re.compile(rf"(?<![\w.'])({re.escape(name)}\.)(1|2|fst|snd)\b")
+        yield command[:start] + field.sub(lambda found: found[1] + _OTHER_FIELD[found[2]], proof) + command[end:]
 
 
 def _best(shop: Workshop, command: str, errors: list[Said], drafts: Sequence[str]) -> tuple[str, list[Said]]:

@@ -37,7 +37,7 @@ DELAYS = {Level.INNER: -0.1, Level.WORD: 0.0, Level.TACTIC: 1.0, Level.TERM: 1.5
 # What a change adds to the cost. To close a goal is sure progress, and to get past a step is not.
 COSTS = {Level.WORD: 0.2, Level.TACTIC: 1.1}
 SURE = -1.0
-BYPASS = 0.6  # at least, for leaving out a step or a lemma: the steps after it may work and still lead nowhere
+BYPASS = 0.6  # at least, if the step still fails, or it or a lemma is left out: that may well lead nowhere
 PASSED = 0.5  # what each of the author's steps that then works takes off, for three at most
 
 
@@ -131,9 +131,7 @@ class _Block:
         if self._left <= 0 or not (hole := self._enter()) or not (roots := self._shop.backend.states(hole)):
             return None
         starts = [roots] if self._shop.is_measure(self._script) else [(root,) for root in roots]
-        with self._shop.clock.stopped():  # To run the author's own steps is to load them.
-            limit = self._shop.limit
-            stops = [self._shop.replay.run(self._script, (Cursor.at(states),), limit, limit) for states in starts]
+        stops = [self._shop.replay.load(self._script, (Cursor.at(states),)) for states in starts]
         stop = next((each for each in stops if each.error), stops[0])
         self._others = tuple(states[0] for states in starts if states != stop.cursors[0].states)
         if stop.error and stop.at is None and not stop.left_over:  # Lean logged the error, and did not throw it.
@@ -155,7 +153,7 @@ class _Block:
 
     def _replay(self, script: Script, cursors: tuple[Cursor, ...], first: float | None = None) -> Stop:
         later = max(0.0, STEP_SHARE * self._left)
-        return self._shop.replay.run(script, cursors, later if first is None else min(first, later), later, self._left)
+        return self._shop.replay.run(script, cursors, later if first is None else min(first, later), later, self._until)
 
     def _closes_others(self, script: Script) -> bool:
         if self._others and not self._enter():
@@ -267,8 +265,7 @@ class _Block:
         """Goes on from a step that has been mended inside."""
         if command == stop.script.command or not self._enter():
             return None
-        with self._shop.clock.stopped():
-            return self._shop.replay.run(stop.script.within(command), stop.cursors, self._shop.limit, self._shop.limit)
+        return self._shop.replay.load(stop.script.within(command), stop.cursors)
 
     def _search(self, stop: Stop, share: float) -> Stop | None:
         """Searches for a proof of the goal that a script stops at."""
@@ -301,7 +298,7 @@ def _cost(task: Task, change: Change, found: Stop) -> float:
     if change.aim in ("narrow", "close"):
         return SURE
     cost = COSTS[task.level] - PASSED * min(3, max(0, found.index - task.attempt.stop.index - 1))
-    return max(cost, BYPASS) if change.aim == "bypass" else cost
+    return max(cost, BYPASS) if change.aim == "bypass" or found.index == change.first else cost
 
 
 def _is_further(tried: Stop, stop: Stop, change: Change) -> bool:
@@ -314,6 +311,8 @@ def _is_further(tried: Stop, stop: Stop, change: Change) -> bool:
         return tried.left_over and len(tried.goals) < len(stop.goals)
     if tried.index > change.first:
         return tried.remaining < stop.remaining and (tried.left_over or tried.remaining <= _after(stop))
+    if change.aim == "rename" and tried.error.split()[:2] != (stop.error or "").split()[:2]:
+        return True
     # Of two errors in one step, the first is mended.
     same_step = len(tried.script.steps) == len(stop.script.steps) and tried.index == stop.index
     return (

@@ -1,14 +1,13 @@
 """Runs the author's tactics from a block's goal, one at a time, up to the first that fails."""
 
-import math
 import re
-import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from threading import Event
 from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Backend, Goal, Outcome, State
 from wayfinder.runtime.repair.script import Script
+from wayfinder.runtime.search.clock import Clock
 
 # These look past the first goal. Any other tactic can be run on that goal alone.
 _SEES_ALL_GOALS = re.compile(
@@ -16,6 +15,7 @@ _SEES_ALL_GOALS = re.compile(
     r"|exacts|done|map_tacs|classical|show)(?![\w'])"
 )
 _FOR_EACH = re.compile(r"\s*all_goals\s")
+_CASE = re.compile(r"\s*case +([\w.']+)[^|\n]*?=>")
 LEFT_OVER = "unsolved goals"
 
 
@@ -71,32 +71,51 @@ class Stop:
 
 
 class Replay:
-    def __init__(self, backend: Backend, cancelled: Event, lenient: bool) -> None:
-        """With `lenient`, a step may cite its own theorem or hold a `sorry`, as the author's proof does."""
-        self._backend, self._cancelled, self._lenient = backend, cancelled, lenient
+    """To run the author's own steps for the first time is to load them, and the clock is not charged for it."""
+
+    def __init__(self, backend: Backend, clock: Clock, proof: str, lenient: bool) -> None:
+        """With `lenient`, a step may cite its own theorem or hold a `sorry`, as the author's `proof` does."""
+        self._backend, self._clock, self._proof, self._lenient = backend, clock, proof, lenient
+        self._limit = clock.limit
+        self._seen: set[str] = set()
         self.timed_out = False  # whether any step has
 
-    def run(
-        self, script: Script, cursors: tuple[Cursor, ...], first: float, later: float, total: float = math.inf
-    ) -> Stop:
-        """Goes on from the last of `cursors`. The next step gets `first` seconds, each other `later`, all `total`.
+    def load(self, script: Script, cursors: tuple[Cursor, ...]) -> Stop:
+        """Runs steps that are the author's, or that have been seen to work."""
+        with self._clock.stopped():
+            return self._run(script, cursors, lambda step, index: (self._limit, False))
 
-        Steps that are left when no goal is are dropped.
+    def run(self, script: Script, cursors: tuple[Cursor, ...], first: float, later: float, until: float) -> Stop:
+        """The changed step gets `first` seconds and each after it `later`, while more than `until` are left."""
+
+        def allowance(step: str, index: int) -> tuple[float, bool]:
+            if index >= len(cursors) and step not in self._seen and step.strip() in self._proof:
+                return max(later, self._limit / 2), True
+            return min(later if index >= len(cursors) else first, self._clock.left - until), False
+
+        return self._run(script, cursors, allowance)
+
+    def _run(
+        self, script: Script, cursors: tuple[Cursor, ...], allowance: Callable[[str, int], tuple[float, bool]]
+    ) -> Stop:
+        """Goes on from the last of `cursors`. Steps that are left when no goal is are dropped.
+
+        `allowance` gives the seconds for a step, and whether they are given back if it works.
         """
-        seconds, end = first, time.monotonic() + total
         for index in range(len(cursors) - 1, len(script.steps)):
             if cursors[-1].states == ():
                 return Stop(script.replaced(index, len(script.steps), ""), cursors)
             step = script.runnable(index)
-            last = index == len(script.steps) - 1
-            cursor, outcome = self._advance(
-                cursors[-1], step, 0.0 if self._cancelled.is_set() else min(seconds, end - time.monotonic()), last
-            )
+            seconds, free = (0.0, False) if self._clock.cancelled.is_set() else allowance(step, index)
+            cursor, outcome = self._advance(cursors[-1], step, seconds, index == len(script.steps) - 1)
+            if cursor or outcome.timed_out:
+                self._seen.add(step)
             if not cursor:
                 at = outcome.error_at
                 at = None if at is None else max(0, at - len(step) + len(step.lstrip(" ")))
                 return Stop(script, cursors, outcome.error, at, outcome.seconds, outcome.timed_out)
-            cursors, seconds = (*cursors, cursor._replace(seconds=outcome.seconds)), later
+            self._clock.limit += outcome.seconds * free
+            cursors = (*cursors, cursor._replace(seconds=outcome.seconds))
         return Stop(script, cursors, None if cursors[-1].states == () else LEFT_OVER)
 
     def _advance(self, cursor: Cursor, step: str, seconds: float, last: bool) -> tuple[Cursor | None, Outcome]:
@@ -105,7 +124,10 @@ class Replay:
         states, since = cursor.states, (*cursor.since, step)
         if states and len(states) > 1 and _FOR_EACH.match(step) and not (self._lenient and cursor.anchor):
             return self._for_each(cursor, step, seconds)
-        if states and (len(states) == 1 or not cursor.anchor or not _SEES_ALL_GOALS.match(step)):
+        if states and (case := _CASE.match(step)) and all(len(state.goals) == 1 for state in states):
+            start, text = _named(states, case[1]), step
+            others = tuple(state for state in states if state is not start)
+        elif states and (len(states) == 1 or not cursor.anchor or not _SEES_ALL_GOALS.match(step)):
             start, text, others = states[0], step, states[1:]
         else:
             assert cursor.anchor
@@ -137,3 +159,11 @@ class Replay:
         return Cursor.at((*left,)) if len(left) == 1 else Cursor(
             (*left,), cursor.anchor, (*cursor.since, step)
         ), outcome
+
+
+def _named(states: tuple[State, ...], tag: str) -> State:
+    """The state that `case` picks: the first whose name ends in the tag, or else starts with it, or else any."""
+    names = [(f".{state.goals[0].case}.", state) for state in states]
+    found = [state for name, state in names if name.endswith(f".{tag}.")]
+    found += [state for name, state in names if name.startswith(f".{tag}.")]
+    return (*found, *states)[0]

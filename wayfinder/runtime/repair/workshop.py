@@ -50,7 +50,7 @@ class Workshop:
         self.clock = Clock(tools.backend, seconds, tools.cancelled)
         words = {name.rpartition(".")[2] for name in NAME.findall(Lexed(proof.text).code)}
         lenient = bool(words & {"sorry", "admit", (proof.declaration or "").rpartition(".")[2]})
-        self.replay = Replay(tools.backend, tools.cancelled, lenient or "mutual" in self.before.split())
+        self.replay = Replay(tools.backend, self.clock, proof.text, lenient or "mutual" in self.before.split())
         self.mends = list(mends)
         self.given_up: set[Script] = set()
         self.searched: dict[str | None, float] = {}  # the seconds that each goal was searched for in vain
