@@ -1,7 +1,7 @@
 """What search and verification know of Lean: one interface, whichever program stands behind it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -81,6 +81,17 @@ class Assumption(NamedTuple):
     statement: str
 
 
+class Attempt(NamedTuple):
+    """The arguments of `Backend.run`."""
+
+    state: "State"
+    tactic: str
+    seconds: float
+    finishing: bool = False
+    quiet: bool = False
+    assuming: Sequence[Assumption] = ()
+
+
 class PathStep(NamedTuple):
     tactic: str
     branch: int | None  # which of the goals that it left is followed; None for all, when they share a metavariable
@@ -130,6 +141,7 @@ class Outcome:
     reliance: Reliance = field(default_factory=Reliance)  # extra: what the term that it built rests on
     warned: bool = False  # the tactic drew a warning of its own
     used: tuple[str, ...] = ()  # extra: the theorems in the term that it built
+    said: tuple[str, ...] = ()  # extra: what it printed, such as the suggestion of `simp?`
     generates: bool = False  # extra: it adds constants of the kind in `Elaboration.generated`
     improper: bool = False  # the tactic ran, and its error is only that it cites its own theorem or a `sorry`
 
@@ -195,6 +207,12 @@ class Backend(Protocol):
 
         With `quiet`, the error need not be Lean's own message, which can be slow to print. `assuming` is an extra,
         for a backend that answers questions about terms.
+        """
+
+    def expect(self, attempts: Iterable[Attempt], lanes: int) -> None:
+        """Says what may be run next, the likeliest first. A backend that can runs up to `lanes` tactics at once.
+
+        With one lane, it stops what it has started so.
         """
 
     def available(self, hole: Hole, tactics: Sequence[str]) -> frozenset[str]:

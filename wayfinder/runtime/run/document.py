@@ -22,6 +22,7 @@ from wayfinder.runtime.run.results import LoadedFile
 from wayfinder.runtime.search.finding import Finding, Refusals
 from wayfinder.runtime.syntax.outline import TERMINATION_PROOFS, Outline
 from wayfinder.runtime.syntax.spans import Lines, Position
+from wayfinder.runtime.verify.lifting import Lifter
 from wayfinder.runtime.verify.verifier import Verdict, Verifier, no_verdict
 from wayfinder.settings import Settings
 
@@ -93,9 +94,17 @@ class Document:
         return self._premises
 
     def search(
-        self, hole: Hole, seconds: float, refusals: Refusals = Refusals(), proved: Collection[Position] | None = ()
+        self,
+        hole: Hole,
+        seconds: float,
+        refusals: Refusals = Refusals(),
+        proved: Collection[Position] | None = (),
+        lanes: int = 1,
     ) -> Finding:
-        """`proved` are the holes that other jobs have closed. With None, every other hole counts as open."""
+        """`proved` are the holes that other jobs have closed. With None, every other hole counts as open.
+
+        `lanes` is how many cores it may use.
+        """
         if hole not in self.load().holes:
             raise WayfinderError(
                 f"Lean read line {hole.start.line} differently the second time.", "Run Wayfinder again."
@@ -104,7 +113,7 @@ class Document:
         if guessed and (finding := self._try_termination_proofs(hole, seconds, refusals)):
             return finding
         started = time.process_time()
-        finding = self.searcher.prove(hole, seconds, refusals, proved)
+        finding = self.searcher.prove(hole, seconds, refusals, proved, advise=True, lanes=lanes)
         if guessed and finding.false:
             reason = "the measure that Lean guessed does not decrease; `termination_by` gives another"
             finding = replace(finding, false=False, reason=reason)
@@ -140,20 +149,32 @@ class Document:
     def verify_mends(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
         return MendVerifier(self.backend, self.text, original, self.settings.axioms).verify(candidates, conditional)
 
-    def rank_premises(self, limit: int) -> "list[Premise]":
-        """Those of the file's first hole."""
+    def rank_premises(self, limit: int, hole: Hole | None = None) -> "list[Premise]":
+        """By default, those of the file's first hole."""
         from wayfinder.runtime.inference.guide import load_guide
 
-        state = self.backend.states(self.load().elaboration.holes[0])[0]
+        holes = self.load().elaboration.holes
+        state = self.backend.states(hole or holes[0])[0]
         reading = (
             None if "model" in self.settings.without else load_guide(self.settings.model).read(state.goals[0].text)
         )
         return self.premises().rank(state, limit, reading.embedding if reading else None)
 
-    def verify(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
+    def verify(
+        self,
+        original: Elaboration,
+        candidates: Mapping[Hole, str],
+        conditional: bool,
+        sketches: Mapping[Hole, str] | None = None,
+    ) -> Verdict[Hole]:
         if not self._loaded:  # Every proof came from the cache, so this is the backend's first job.
             self._note_imports(original)
-        return Verifier(self.backend, self.text, original, self.settings.axioms).verify(candidates, conditional)
+        verifier = Verifier(self.backend, self.text, original, self.settings.axioms, sketches={*(sketches or ())})
+        return verifier.verify({**candidates, **(sketches or {})}, conditional)
+
+    def lift_lemmas(self, original: Elaboration, verdict: Verdict[Hole]) -> Verdict[Hole] | None:
+        self._loaded = self._searcher = None
+        return Lifter(self.backend, original, verdict, self.settings.axioms).lift()
 
     def verify_apart(self, original: Elaboration, candidates: Mapping[Hole, str], conditional: bool) -> Verdict[Hole]:
         """Verifies each proof with every other hole open. The text below the proofs is checked once, for them all."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wayfinder.records import Problem, Result, Status
+from wayfinder.records import Problem, Result, Status, Stuck
 from wayfinder.runtime.lean.backend import Hole, Message
 from wayfinder.runtime.repair.survey import Broken
 from wayfinder.runtime.run.mending import RepairWork
@@ -12,6 +12,7 @@ from wayfinder.runtime.syntax.spans import Position
 
 OUT_OF_BUDGET = "the run's time ran out {}; --budget raises it"
 CANCELLED = "the search was cancelled"
+DOUBT = "a test suggests that the goal is false, though Lean could not confirm it"
 OBSTACLE = "an error keeps Lean from it: {}"
 REPAIR = "`wayfinder repair` mends proofs that Lean rejects."
 WORD_LENGTH = len("sorry")  # and of "admit"
@@ -31,6 +32,7 @@ def result(work: FileWork, hole: Hole) -> Result:
     known = work.statuses.get(hole, HoleStatus())
     seconds = round(work.spent.get(hole, 0.0), 3)
     base = Result(work.target.name, *hole.start, *hole.end, "open", hole.declaration, hole.goal, seconds=seconds)
+    base = replace(base, siblings=work.hole_counts[hole.command] - 1)
     if isinstance(hole, Broken):
         base = replace(base, error=_briefly((*hole.errors, *hole.deprecations)[0]))
     if skipped := work.skipped(hole):
@@ -39,7 +41,20 @@ def result(work: FileWork, hole: Hole) -> Result:
         rests_on = tuple(map(str, work.verdict.rests_on[hole]))
         status: Status = "conditional" if rests_on else "proved"
         return replace(base, status=status, proof=proof, rests_on=rests_on, remark=known.remark)
-    return replace(base, reason=_why_open(work, hole, known), false=known.false, remark=known.remark)
+    sketch, goals, claims, tests, doubtful = known.advice
+    base = replace(
+        base,
+        stuck=Stuck(sketch, (*goals,)) if sketch else None,
+        claims=(*claims,),
+        tests=tests,
+        sketched=hole in work.verdict.sketches,
+    )
+    return replace(
+        base,
+        reason=_why_open(work, hole, known),
+        false=known.false,
+        remark=known.remark or (DOUBT if doubtful else None),
+    )
 
 
 def errors(work: FileWork) -> list[Problem]:

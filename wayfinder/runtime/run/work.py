@@ -1,8 +1,10 @@
 """The work on one file: opening it, searching its holes, and verifying what was found."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from wayfinder.errors import WayfinderError
 from wayfinder.runtime.lean.backend import Elaboration, Hole, Message
@@ -14,6 +16,7 @@ from wayfinder.runtime.run.results import HoleStatus, LoadedFile, ResultCache
 from wayfinder.runtime.run.session import Session, Task
 from wayfinder.runtime.run.targets import Target
 from wayfinder.runtime.search.finding import Finding, Refusals
+from wayfinder.runtime.syntax.lemmas import lemmas_in
 from wayfinder.runtime.syntax.spans import Lines, Position
 from wayfinder.runtime.verify.verifier import Verdict, no_verdict
 
@@ -48,6 +51,8 @@ class FileWork:
         self.verdict = no_verdict(target.source.text)
         self.error: str | None = None
         self.cancelled = False
+        self.changed: Callable[[Hole], None] = lambda hole: None  # called when a hole is searched, or verified
+        self.lanes = 1  # cores for each of its holes
         self.notes: list[str] = []
         self._refusals: dict[Hole, Refusals] = defaultdict(Refusals)
         self._passing: set[Hole] = set()  # holes whose failure may not recur, and so is not cached
@@ -74,6 +79,12 @@ class FileWork:
         self.statuses = cache.statuses(loaded)
         self.holes = [hole for hole in loaded.elaboration.holes if self.is_asked_for(hole.start, hole.command)]
         self.loaded, self._cache = loaded, cache
+
+    @cached_property
+    def hole_counts(self) -> Counter[object]:
+        """For each command."""
+        assert self.loaded
+        return Counter(hole.command for hole in {*self.loaded.elaboration.holes, *self.holes})
 
     def is_asked_for(self, start: Position, command: tuple[Position, Position]) -> bool:
         target = self.target
@@ -105,6 +116,11 @@ class FileWork:
     def candidates(self) -> dict[Hole, str]:
         found = ((hole, self.statuses[hole].proof) for hole in self.holes if hole in self.statuses)
         return {hole: proof for hole, proof in found if proof and not (hole.unfit or self.skipped(hole))}
+
+    def sketches(self) -> dict[Hole, str]:
+        """The unfinished proofs that are to be written."""
+        found = ((hole, self.statuses[hole].advice.sketch) for hole in self.holes if hole in self.statuses)
+        return {hole: text for hole, text in found if text and self.target.settings.sketch and not self.skipped(hole)}
 
     def search(self, session: Session, hole: Hole, seconds: float) -> None:
         """A search that follows a refusal gets only what is left of the time."""
@@ -139,27 +155,41 @@ class FileWork:
             f"{self.statuses[hole].reason}; then {finding.reason}" if failed and refusals.proofs else finding.reason
         )
         self.statuses[hole] = HoleStatus(
-            seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark
+            seconds, finding.proof, reason, finding.false, finding.exhausted, finding.remark, finding.advice
         )
+        self.changed(hole)
 
     def verify(self, session: Session) -> list[Hole]:
         """Verifies the candidates, unless the verdict covers just these. Returns the holes whose proofs it refused."""
         assert self.task and self.loaded
-        if (candidates := self.candidates()) == self.verdict.edits:
+        if (candidates := self.candidates()) == self.verdict.edits and self.sketches() == self.verdict.sketches:
             return []
         self.verdict = self._verify(session, candidates)
         for hole, why in self.verdict.refused.items():
             self.refuse(hole, f"fails in the file: {why}")
+        for hole in self.verdict.edits:
+            self.changed(hole)
         return list(self.verdict.refused)
 
     def refuse(self, hole: Hole, why: str, for_importer: bool = False) -> None:
         """Drops a hole's proof, so that the search looks for another."""
         status, earlier = self.statuses[hole], self._refusals[hole]
-        assert status.proof
+        if not status.proof:  # It was a sketch.
+            self.statuses[hole] = replace(status, advice=status.advice._replace(sketch=None, goals=()))
+            return
         self._refusals[hole] = Refusals((*earlier.proofs, status.proof), earlier.generating or for_importer)
         allowed = status.allowed if len(earlier.proofs) + 1 >= REFUSALS else 0.0
         self.statuses[hole] = HoleStatus(allowed, reason=f"the proof found, `{status.proof.strip()}`, {why}")
         self._passing.add(hole)
+
+    def lift_lemmas(self, session: Session) -> None:
+        """Makes theorems of the lemmas in the verified proofs."""
+        assert self.task and self.loaded
+        if any(lemmas_in(proof, hole.goal) for hole, proof in self.verdict.writable.edits.items()):
+            if lifted := session.run(self.task, Document.lift_lemmas, self.loaded.elaboration, self.verdict):
+                self.verdict = lifted
+            else:
+                self.notes.append("Its lemmas stay inside their proofs, since Lean does not accept them as theorems.")
 
     def give_up(self, error: str) -> None:
         """Nothing of this file is reported as proved, or written."""
@@ -173,12 +203,14 @@ class FileWork:
     def _search(self, session: Session, hole: Hole, seconds: float, refusals: Refusals) -> Finding:
         assert self.task
         proved = None if self.target.apart else [each.start for each, rest in self.verdict.rests_on.items() if not rest]
-        return session.run(self.task, Document.search, hole, seconds, refusals, proved)
+        return session.run(self.task, Document.search, hole, seconds, refusals, proved, self.lanes)
 
     def _verify(self, session: Session, candidates: dict[Hole, str]) -> Verdict[Hole]:
         assert self.task and self.loaded
-        job = Document.verify_apart if self.target.apart else Document.verify
-        return session.run(self.task, job, self.loaded.elaboration, candidates, self.conditional)
+        arguments = self.loaded.elaboration, candidates, self.conditional
+        if self.target.apart:
+            return session.run(self.task, Document.verify_apart, *arguments)
+        return session.run(self.task, Document.verify, *arguments, self.sketches())
 
 
 def require_lean(elaboration: Elaboration) -> None:

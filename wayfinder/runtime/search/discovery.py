@@ -10,7 +10,7 @@ from contextlib import suppress
 from heapq import merge
 from typing import NamedTuple
 
-from wayfinder.runtime.lean.backend import Backend, Outcome, State
+from wayfinder.runtime.lean.backend import Attempt, Backend, Outcome, State
 from wayfinder.runtime.lemmas.rewriting import match
 from wayfinder.runtime.lemmas.terms import Claim, Symbol, embeds
 from wayfinder.runtime.lemmas.testing import Tester
@@ -44,6 +44,7 @@ class Help(NamedTuple):
     usable: Callable[[Outcome], bool]  # may refuse what a step rests on
     search: Callable[[State, float], str | None]  # a proof, given that many more seconds
     finished: Callable[[Sequence[str]], float]  # how many finished proofs of the file speak of these constants
+    hints: tuple[str, ...] = ()
 
 
 class Paused(Exception):
@@ -57,7 +58,7 @@ class Discovery:
         self.root = Obligation(state, True, ())
         self.base = self.root  # the goal at which the lemmas are stated
         self.book = Book(backend, tester)
-        self.options = Options(tester.vocabulary, self.book)
+        self.options = Options(tester.vocabulary, self.book, help_.hints)
         self.conjectures = Conjectures(tester, self.book, self.options, self._pause)
         self.share: float | None = None  # its time for each second of the general search; None until the goal is read
         self._effort = self._until = self._credit = 0.0
@@ -79,6 +80,12 @@ class Discovery:
                 self.share = 0.0
         self._credit -= self._clock.spent - started  # One step can take longer than a turn.
         return bool(self.share and self.root.proof)
+
+    def glance(self, goal: Obligation) -> None:
+        """Gives a goal that never had its turn the steps that cost nothing, while the clock allows."""
+        self._until = 0.0
+        with suppress(Paused, RecursionError):
+            self._solve(goal, 0)
 
     def _start(self) -> float:
         vocabulary = self._tester.vocabulary
@@ -170,9 +177,10 @@ class Discovery:
                 stated.add(option.cost)  # The next with this cost is the same invariant in other words.
                 if self._finish(goal, step, effort - option.cost):
                     return True
-        for option in sorted(guesses, key=lambda option: option.cost):
-            step = self._run(goal, option) if option.cost <= effort + FREE else None
-            if step and self._finish(goal, step, min(0, effort - option.cost)):
+        allowed = sorted((each for each in guesses if each.cost <= effort + FREE), key=lambda option: option.cost)
+        for at, option in enumerate(allowed):
+            self._expect(goal, allowed[at + 1 :])
+            if (step := self._run(goal, option)) and self._finish(goal, step, min(0, effort - option.cost)):
                 return True
         if self._ask_search(goal, effort):
             return True
@@ -210,15 +218,20 @@ class Discovery:
             goal.proof = step
         return bool(goal.proof)
 
+    def _attempt(self, goal: Obligation, option: Option) -> Attempt:
+        move, assuming = option.move, [lemma.assumption for lemma in option.lemmas]
+        return Attempt(goal.state, move.text, min(option.seconds, self._clock.left), move.finishing, True, assuming)
+
+    def _expect(self, goal: Obligation, options: Sequence[Option]) -> None:
+        if self._clock.lanes > 1 and (untried := [each for each in options if _key(each) not in goal.tried]):
+            self._backend.expect([self._attempt(goal, each) for each in untried], self._clock.lanes)
+
     def _run(self, goal: Obligation, option: Option, patient: bool = False) -> Inference | None:
         move = option.move
-        listed = move.premises if move.kind != SIMPLIFYING and not option.lemmas else None
-        if (key := (move.tactic, listed, move.location, move.finishing, option.seconds, option.key)) not in goal.tried:
+        if (key := _key(option)) not in goal.tried:
             if not patient:
                 self._pause()
-            assuming = [lemma.assumption for lemma in option.lemmas]
-            seconds = min(option.seconds, self._clock.left)
-            outcome = self._backend.run(goal.state, move.text, seconds, move.finishing, True, assuming)
+            outcome = self._backend.run(*self._attempt(goal, option))
             goal.is_slow |= outcome.timed_out and move.tactic == "grind"
             if outcome.warned and not outcome.error and move.tactic == "grind":  # It knows one of the lemmas already.
                 fewer = (option._replace(move=move.without(each), key=(option.key, each)) for each in move.premises)
@@ -243,7 +256,8 @@ class Discovery:
             return False
         step = None
         if conjecture.closes:
-            step = next(filter(None, (self._run(goal, option) for option in self.options.closing(goal, lemma))), None)
+            self._expect(goal, options := self.options.closing(goal, lemma))
+            step = next(filter(None, (self._run(goal, option) for option in options)), None)
             lemma.helps = lemma.helps or bool(step)
         if (step or not conjecture.closes) and self._prove(lemma, effort):
             goal.proof = step
@@ -266,6 +280,13 @@ class Discovery:
             self._open.pop()
         self.book.add(lemma)
         return lemma.is_proved
+
+
+def _key(option: Option) -> object:
+    """An option is tried on a goal once for each key."""
+    move = option.move
+    listed = move.premises if move.kind != SIMPLIFYING and not option.lemmas else None
+    return move.tactic, listed, move.location, move.finishing, option.seconds, option.key
 
 
 def _below(goal: Obligation, option: Option, at: int, state: State) -> Obligation:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from itertools import islice
+from typing import NamedTuple, Protocol
 
 from wayfinder.model.banks import tactic_name
-from wayfinder.runtime.lean.backend import Outcome, State
+from wayfinder.runtime.lean.backend import Attempt, Outcome, State
 from wayfinder.runtime.lemmas.refutation import Refuter
 from wayfinder.runtime.moves.closers import SIMP, glance
+from wayfinder.runtime.moves.hints import at_once
 from wayfinder.runtime.moves.move import Move
 from wayfinder.runtime.moves.names import nameless
 from wayfinder.runtime.moves.situation import Surroundings
@@ -16,7 +18,7 @@ from wayfinder.runtime.search.clock import Clock
 from wayfinder.runtime.search.expand import expand
 from wayfinder.runtime.search.order import prospects
 from wayfinder.runtime.search.proof import Proof
-from wayfinder.runtime.search.tree import Edge, Node, select, update
+from wayfinder.runtime.search.tree import Edge, Node, select, upcoming, update
 
 SLICE = 0.25  # seconds
 LONGER = 5  # times the slice at each further try
@@ -25,6 +27,7 @@ MAX_DEPTH = 14
 MAX_GOALS = 12  # that one move may leave
 TESTS = 100  # in a first look for a counterexample
 ECHO = 0.08  # times the worth of searching a goal that is already being searched under other names
+AHEAD = 4  # moves for each core that Lean is told of before their turn
 FIRST = 1e9  # the worth of what is tried before anything is loaded
 
 
@@ -34,6 +37,15 @@ class Policy(Protocol):
 
     def weigh(self, edge: Edge) -> None:
         """Sets the edge's promise, and its children's prospects."""
+
+
+class Plan(NamedTuple):
+    """Where a search gets its moves."""
+
+    glance: Sequence[Move]  # tried on the first goal before anything is loaded
+    first: Move  # the stage that every goal starts with
+    expand: Callable[[Node, Move, Surroundings], list[Move]]
+    deepest: int = MAX_DEPTH
 
 
 @dataclass(frozen=True)
@@ -51,7 +63,18 @@ class Search:
     `prepare` loads what a search past the first glance needs.
     """
 
-    def __init__(self, state: State, surroundings: Surroundings, prepare: Callable[[], Policy], clock: Clock) -> None:
+    def __init__(
+        self,
+        state: State,
+        surroundings: Surroundings,
+        prepare: Callable[[], Policy],
+        clock: Clock,
+        plan: Plan | None = None,
+    ) -> None:
+        goal = state.goals[0]
+        self._plan = plan = plan or Plan(
+            [*at_once(surroundings.hints, bool(goal.facts)), *glance(goal)], BASICS, expand
+        )
         self._backend, self._surroundings, self._prepare, self._clock = (
             surroundings.backend,
             surroundings,
@@ -62,21 +85,23 @@ class Search:
         self.usable: Callable[[Outcome], bool] = lambda _: True  # may refuse what a move rests on
         self._policy: Policy | None = None
         self._fresh: list[Edge] = []  # made before there was a policy to weigh them
-        self._refuters: dict[Node, Refuter] = {}
+        self.refuters: dict[Node, Refuter] = {}
         self._effects: dict[tuple[str, ...], Edge] = {}  # the first edge between goals like these, names aside
         self.attempts: list[TriedMove] = []
         self.root = Node(state)
         self.nodes = {_key(state): self.root}
-        for move in glance(state.goals[0]):
+        for move in plan.glance:
             self.root.offered.add(move.text)
             self.root.offer(move, FIRST)
-        self.root.offer(BASICS, FIRST)
+        self.root.offer(plan.first, FIRST)
         update(self.root)
 
     def run(self, until: float = 0.0) -> None:
         """Goes on until the root is proved or refuted, there is nothing left to try, or `until` seconds are left."""
         while self._clock.left > until and (choice := select(self.root)):
             node, move = choice
+            if self._clock.lanes > 1 and self._policy:
+                self._expect()
             if move == REFUTE:
                 self.refute(node)
             elif move.tactic:
@@ -88,13 +113,13 @@ class Search:
     def refute(self, node: Node, tests: int = TESTS, seconds: float = SLICE / 4) -> None:
         """A further call goes on with larger values."""
         if len(node.state.goals) == 1 and not node.counterexample:
-            if node not in self._refuters:
+            if node not in self.refuters:
                 vocabulary = self._surroundings.tester().vocabulary
                 vocabulary.enter(self.root.state, if_new=True)
-                self._refuters[node] = Refuter(
+                self.refuters[node] = Refuter(
                     vocabulary, node.state, self._general_proofs if node is self.root else tuple
                 )
-            node.counterexample = self._refuters[node].run(tests, min(seconds, self._clock.left))
+            node.counterexample = self.refuters[node].run(tests, min(seconds, self._clock.left))
             update(node)
 
     def _general_proofs(self) -> list[str]:
@@ -130,7 +155,7 @@ class Search:
             for edge in self._fresh:
                 self._weigh(edge)
         started = self._clock.spent
-        found = self._offer(node, expand(node, stage, self._surroundings))
+        found = self._offer(node, self._plan.expand(node, stage, self._surroundings))
         self.attempts.append(TriedMove(node, stage, Outcome(self._clock.spent - started), found=found))
 
     def _offer(self, node: Node, moves: Iterable[Move], share: float = 1.0) -> tuple[str, ...]:
@@ -144,11 +169,18 @@ class Search:
             node.offer(move, share * worth)
         return tuple(move.text for move in chosen if move.tactic)
 
-    def _try(self, node: Node, move: Move) -> None:
-        seconds = min(self._slice(move), self._clock.left)
+    def _attempt(self, node: Node, move: Move) -> Attempt:
         # With several goals at once, closing the first is all that a finishing move is asked for.
-        alone = len(node.state.goals) == 1
-        outcome = self._backend.run(node.state, move.text, seconds, move.finishing and alone, self.quiet)
+        finishing = move.finishing and len(node.state.goals) == 1
+        return Attempt(node.state, move.text, min(self._slice(move), self._clock.left), finishing, self.quiet)
+
+    def _expect(self) -> None:
+        moves = (self._attempt(node, move) for node, move in upcoming(self.root) if move.tactic)
+        self._backend.expect(islice(moves, AHEAD * self._clock.lanes), self._clock.lanes)
+
+    def _try(self, node: Node, move: Move) -> None:
+        attempt = self._attempt(node, move)
+        outcome, seconds = self._backend.run(*attempt), attempt.seconds
         edge = (
             self._grow(node, move, outcome) if not (outcome.error or outcome.warned) and self.usable(outcome) else None
         )
@@ -176,7 +208,7 @@ class Search:
 
     def _grow(self, node: Node, move: Move, outcome: Outcome) -> Edge | None:
         keys = [_key(state) for state in outcome.states]
-        if len(keys) > MAX_GOALS or (keys and node.depth >= MAX_DEPTH):
+        if len(keys) > MAX_GOALS or (keys and node.depth >= self._plan.deepest):
             return None
         if any(key in self.nodes and self.nodes[key].reaches(node) for key in keys):
             return None
@@ -204,7 +236,7 @@ class Search:
         for index, child in enumerate(edge.children):
             following = then[index : index + 1] if len(then) == len(edge.children) else then
             self._offer(child, [*following, ANALOGY] if echo else following)
-            self._offer(child, [BASICS], ECHO if echo else 1.0)
+            self._offer(child, [self._plan.first], ECHO if echo else 1.0)
             update(child)
 
 
