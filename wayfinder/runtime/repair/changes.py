@@ -60,9 +60,8 @@ class Changes:
         self._script, self._index, self._proof = stop.script, stop.index, proof
         self._state = stop.state or stop.cursors[-1].anchor
         text = "" if stop.left_over else stop.script.step(stop.index)
-        self._step = Step(
-            "" if text.startswith(("·", ".")) else text, stop.at
-        )  # What is in a bullet has had its own turn.
+        # What is in a bullet has had its own turn.
+        self._step = Step("" if text.startswith(("·", ".")) else text, stop.at)
 
     def of(self, level: Level) -> Iterator[Change]:
         """For the levels that change the text alone."""
@@ -84,13 +83,11 @@ class Changes:
                     return found[:12]
         return []
 
-    def hints(self) -> list[str]:
-        """Tactics for a search to try at each goal: closers with the author's lemmas, and the author's last steps."""
+    def tactics(self) -> list[str]:
+        """For a search to try at each goal: the author's last steps, and lemmas where `rw` may no longer match."""
         later = [self._script.step(index) for index in range(self._index, len(self._script.steps))]
-        listed = ", ".join(self.cited)
-        closers = [f"{tactic} [{listed}]" for tactic in ("simp_all", "grind") if listed]
-        closers += [f"erw [{name}]" for name in self.cited[:4]]  # It matches what `rw` and `simp` no longer do.
-        return [*closers, *(step for step in later[-4:] if "\n" not in step and not blocks.BRANCH.match(step))]
+        steps = [step for step in later[-4:] if "\n" not in step and not blocks.BRANCH.match(step)]
+        return [*steps, *(f"erw [{name}]" for name in self.cited[:4])]
 
     def _instead(
         self, texts: Iterable[str], index: int | None = None, slow: bool = False, aim: Aim = "mend"

@@ -14,7 +14,7 @@ from wayfinder.runtime.repair.draft import Said
 from wayfinder.runtime.repair.memory import Mend, alike, mend_between
 from wayfinder.runtime.repair.replay import Cursor, Stop
 from wayfinder.runtime.repair.script import Script
-from wayfinder.runtime.repair.workshop import Workshop
+from wayfinder.runtime.repair.workshop import Guide, Workshop
 from wayfinder.runtime.syntax import blocks
 from wayfinder.runtime.syntax.blocks import Block, Range
 from wayfinder.runtime.syntax.lexer import Lexed
@@ -29,6 +29,7 @@ SEARCH_SHARE = 0.65  # for a search where it stops; the last search, from its fi
 STEP_SHARE = 0.5  # for one of the author's steps after a change
 QUICK, SLOW = 0.04, 0.15  # shares of the whole limit, for a changed step
 SEARCHES = 2  # that may fail before the block is searched as a whole
+HINTS = 8  # of the lemmas that the author cites, that a search is given
 TERMS = 2  # around an error, from the innermost, that are mended as proofs of their own
 AS_TACTIC = "by exact "
 
@@ -275,10 +276,11 @@ class _Block:
         seconds = max(share * self._left, QUICK * shop.limit if whole else 0.0)  # A false theorem must be told of.
         if seconds <= 0 or (shop.searched.get(goal, 0.0) >= 0.7 * seconds and not whole) or not self._enter():
             return None
-        hints = shop.changes(stop, ()).hints()
+        changes = shop.changes(stop, ())
+        guide = Guide(changes.cited[:HINTS], changes.tactics())
         if not (hole := shop.hole(stop.script.on_own_line(stop.index), stop.index, first_goal=True)):
             return None
-        if not (proof := shop.search(hole, seconds, hints, goal, whole)):
+        if not (proof := shop.search(hole, seconds, guide, goal, whole)):
             return None
         script = closed_with(stop, _from_margin(proof, hole))
         if len(stop.goals) == 1:

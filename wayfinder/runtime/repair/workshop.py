@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from wayfinder.runtime.lean.backend import Backend, Hole, gist
 from wayfinder.runtime.project.toolchain import LeanFile
@@ -34,6 +34,13 @@ class Tools:
     settings: Settings
     premises: "Callable[[], Premises]"
     cancelled: Event
+
+
+class Guide(NamedTuple):
+    """What the author's text tells a search."""
+
+    lemmas: Sequence[str]
+    tactics: Sequence[str]
 
 
 class Workshop:
@@ -88,12 +95,16 @@ class Workshop:
     def changes(self, stop: Stop, mends: Sequence[Mend]) -> Changes:
         return Changes(stop, self.backend, lambda: self._premises, [*self.mends, *mends], self.proof)
 
-    def search(self, hole: Hole, seconds: float, hints: Sequence[str], goal: str | None, whole: bool) -> str | None:
+    def search(self, hole: Hole, seconds: float, guide: Guide, goal: str | None, whole: bool) -> str | None:
         """The text for a hole of the last draft. The search keeps its own clock, which knows what is loading."""
         from wayfinder.runtime.search.searcher import Searcher
 
         tools = self._tools
-        settings = replace(tools.settings, tactics=(*tools.settings.tactics, *hints))
+        settings = replace(
+            tools.settings,
+            tactics=(*tools.settings.tactics, *guide.tactics),
+            hints=(*tools.settings.hints, *guide.lemmas),
+        )
         with self.clock.stopped():
             searcher = Searcher(tools.file, self.drafts.text, self.backend, settings, tools.premises, tools.cancelled)
             finding = searcher.prove(hole, seconds, closed=self.drafts.holes_inside())
