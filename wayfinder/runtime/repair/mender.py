@@ -218,9 +218,8 @@ class _Block:
             # A step that is much like the author's takes about as long, unless that ran out of time.
             usual = stop.seconds if change.first == stop.index else stop.cursors[-1].seconds
             seconds = limit * (SLOW if change.slow else QUICK) + (0.0 if stop.timed_out else 1.5 * usual)
-            seconds = (
-                limit if change.aim == "narrow" else seconds
-            )  # It goes on to the goals that the old one never met.
+            if change.aim == "narrow":  # It goes on to the goals that the old one never met.
+                seconds = limit
             tried = self._replay(change.script, stop.cursors[: change.first + 1], seconds)
             found = self._pruned(tried, change, seconds) if _is_further(tried, stop, change) else None
             if found or self._left <= max(deadline, 0):
