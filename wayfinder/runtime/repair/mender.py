@@ -14,7 +14,7 @@ from wayfinder.runtime.repair.draft import Said
 from wayfinder.runtime.repair.memory import Mend, alike, mend_between
 from wayfinder.runtime.repair.replay import Cursor, Stop
 from wayfinder.runtime.repair.script import Script
-from wayfinder.runtime.repair.workshop import Workshop
+from wayfinder.runtime.repair.workshop import Guide, Workshop
 from wayfinder.runtime.syntax import blocks
 from wayfinder.runtime.syntax.blocks import Block, Range
 from wayfinder.runtime.syntax.lexer import Lexed
@@ -29,14 +29,16 @@ SEARCH_SHARE = 0.65  # for a search where it stops; the last search, from its fi
 STEP_SHARE = 0.5  # for one of the author's steps after a change
 QUICK, SLOW = 0.04, 0.15  # shares of the whole limit, for a changed step
 SEARCHES = 2  # that may fail before the block is searched as a whole
+HINTS = 8  # of the lemmas that the author cites, that a search is given
 TERMS = 2  # around an error, from the innermost, that are mended as proofs of their own
 AS_TACTIC = "by exact "
 
 # A task's place in the queue is its script's cost, and this for its level.
 DELAYS = {Level.INNER: -0.1, Level.WORD: 0.0, Level.TACTIC: 1.0, Level.TERM: 1.5, Level.BRANCH: 2.0, Level.SEARCH: 3.0}
 # What a change adds to the cost. To close a goal is sure progress, and to get past a step is not.
-COSTS = {Level.WORD: 0.4, Level.TACTIC: 1.1}
+COSTS = {Level.WORD: 0.2, Level.TACTIC: 1.1}
 SURE = -1.0
+BYPASS = 0.6  # at least, if the step still fails, or it or a lemma is left out: that may well lead nowhere
 PASSED = 0.5  # what each of the author's steps that then works takes off, for three at most
 
 
@@ -130,9 +132,7 @@ class _Block:
         if self._left <= 0 or not (hole := self._enter()) or not (roots := self._shop.backend.states(hole)):
             return None
         starts = [roots] if self._shop.is_measure(self._script) else [(root,) for root in roots]
-        with self._shop.clock.stopped():  # To run the author's own steps is to load them.
-            limit = self._shop.limit
-            stops = [self._shop.replay.run(self._script, (Cursor.at(states),), limit, limit) for states in starts]
+        stops = [self._shop.replay.load(self._script, (Cursor.at(states),)) for states in starts]
         stop = next((each for each in stops if each.error), stops[0])
         self._others = tuple(states[0] for states in starts if states != stop.cursors[0].states)
         if stop.error and stop.at is None and not stop.left_over:  # Lean logged the error, and did not throw it.
@@ -154,7 +154,7 @@ class _Block:
 
     def _replay(self, script: Script, cursors: tuple[Cursor, ...], first: float | None = None) -> Stop:
         later = max(0.0, STEP_SHARE * self._left)
-        return self._shop.replay.run(script, cursors, later if first is None else min(first, later), later, self._left)
+        return self._shop.replay.run(script, cursors, later if first is None else min(first, later), later, self._until)
 
     def _closes_others(self, script: Script) -> bool:
         if self._others and not self._enter():
@@ -182,15 +182,14 @@ class _Block:
                 found = self._search(attempt.stop, SEARCH_SHARE) if attempt.stop.index else None
                 searches += not found
             else:
-                found, sure = self._next(task, deadline)
-                cost = cost if sure else attempt.cost + COSTS.get(task.level, SURE)
-            if task.level == Level.SEARCH or (found and cost < attempt.cost):
+                found, cost = self._next(task, deadline)
+            if task.level == Level.SEARCH or (found and cost <= attempt.cost + SURE):
                 deadline = (1 - CHANGES_SHARE) * self._left
             if not found:
                 continue
             mends = attempt.mends + _learned(attempt.stop, found, task.level)
             if found.error:
-                self._add(found, cost - PASSED * min(3, max(0, found.index - attempt.stop.index - 1)), mends)
+                self._add(found, cost, mends)
             elif self._closes_others(found.script):
                 self._shop.mends += [mend for mend in mends if mend not in self._shop.mends]
                 return found.script
@@ -205,10 +204,10 @@ class _Block:
             if not (stop.left_over and level in (Level.INNER, Level.TERM)):
                 heapq.heappush(self._tasks, Task(cost + DELAYS[level], next(self._order), attempt, level))
 
-    def _next(self, task: Task, deadline: float) -> tuple[Stop | None, bool]:
+    def _next(self, task: Task, deadline: float) -> tuple[Stop | None, float]:
         """Tries a task's changes up to the first that gets further. The others wait for another turn.
 
-        The flag says that this change is sure progress.
+        Gives the cost of the script too.
         """
         stop, limit = task.attempt.stop, self._shop.limit
         task.waiting = task.waiting or task.attempt.changes.of(task.level)
@@ -219,13 +218,15 @@ class _Block:
             # A step that is much like the author's takes about as long, unless that ran out of time.
             usual = stop.seconds if change.first == stop.index else stop.cursors[-1].seconds
             seconds = limit * (SLOW if change.slow else QUICK) + (0.0 if stop.timed_out else 1.5 * usual)
+            if change.aim == "narrow":  # It goes on to the goals that the old one never met.
+                seconds = limit
             tried = self._replay(change.script, stop.cursors[: change.first + 1], seconds)
             found = self._pruned(tried, change, seconds) if _is_further(tried, stop, change) else None
             if found or self._left <= max(deadline, 0):
                 task.priority += 0.1
                 heapq.heappush(self._tasks, task)
-                return found, change.sure
-        return None, False
+                return found, task.attempt.cost + (_cost(task, change, found) if found else 0.0)
+        return None, 0.0
 
     def _pruned(self, found: Stop, change: Change, seconds: float) -> Stop:
         """Without those of the added lemmas that it gets as far without."""
@@ -264,8 +265,7 @@ class _Block:
         """Goes on from a step that has been mended inside."""
         if command == stop.script.command or not self._enter():
             return None
-        with self._shop.clock.stopped():
-            return self._shop.replay.run(stop.script.within(command), stop.cursors, self._shop.limit, self._shop.limit)
+        return self._shop.replay.load(stop.script.within(command), stop.cursors)
 
     def _search(self, stop: Stop, share: float) -> Stop | None:
         """Searches for a proof of the goal that a script stops at."""
@@ -275,10 +275,11 @@ class _Block:
         seconds = max(share * self._left, QUICK * shop.limit if whole else 0.0)  # A false theorem must be told of.
         if seconds <= 0 or (shop.searched.get(goal, 0.0) >= 0.7 * seconds and not whole) or not self._enter():
             return None
-        hints = shop.changes(stop, ()).hints()
+        changes = shop.changes(stop, ())
+        guide = Guide(changes.cited[:HINTS], changes.tactics())
         if not (hole := shop.hole(stop.script.on_own_line(stop.index), stop.index, first_goal=True)):
             return None
-        if not (proof := shop.search(hole, seconds, hints, goal, whole)):
+        if not (proof := shop.search(hole, seconds, guide, goal, whole)):
             return None
         script = closed_with(stop, _from_margin(proof, hole))
         if len(stop.goals) == 1:
@@ -294,13 +295,25 @@ def _from_margin(proof: str, hole: Hole) -> str:
     return re.sub(r" +\n", "\n", textwrap.dedent(" " * hole.start.column + proof).strip())
 
 
+def _cost(task: Task, change: Change, found: Stop) -> float:
+    if change.aim in ("narrow", "close"):
+        return SURE
+    cost = COSTS[task.level] - PASSED * min(3, max(0, found.index - task.attempt.stop.index - 1))
+    return max(cost, BYPASS) if change.aim == "bypass" or found.index == change.first else cost
+
+
 def _is_further(tried: Stop, stop: Stop, change: Change) -> bool:
     if not tried.error:
         return True
+    if change.aim == "close" and not stop.left_over:
+        after = tried.cursors[change.first + 1].states if tried.index > change.first else None
+        return after is not None and sum(len(state.goals) for state in after) < len(stop.goals)
     if stop.left_over:
         return tried.left_over and len(tried.goals) < len(stop.goals)
     if tried.index > change.first:
         return tried.remaining < stop.remaining and (tried.left_over or tried.remaining <= _after(stop))
+    if change.aim == "rename" and tried.error.split()[:2] != (stop.error or "").split()[:2]:
+        return True
     # Of two errors in one step, the first is mended.
     same_step = len(tried.script.steps) == len(stop.script.steps) and tried.index == stop.index
     return (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from wayfinder.runtime.lean.backend import Backend, Hole, gist
 from wayfinder.runtime.project.toolchain import LeanFile
@@ -36,6 +36,13 @@ class Tools:
     cancelled: Event
 
 
+class Guide(NamedTuple):
+    """What the author's text tells a search."""
+
+    lemmas: Sequence[str]
+    tactics: Sequence[str]
+
+
 class Workshop:
     """The clock stops while Lean reads a draft, as it does while a hole's file is loaded."""
 
@@ -50,7 +57,7 @@ class Workshop:
         self.clock = Clock(tools.backend, seconds, tools.cancelled)
         words = {name.rpartition(".")[2] for name in NAME.findall(Lexed(proof.text).code)}
         lenient = bool(words & {"sorry", "admit", (proof.declaration or "").rpartition(".")[2]})
-        self.replay = Replay(tools.backend, tools.cancelled, lenient or "mutual" in self.before.split())
+        self.replay = Replay(tools.backend, self.clock, proof.text, lenient or "mutual" in self.before.split())
         self.mends = list(mends)
         self.given_up: set[Script] = set()
         self.searched: dict[str | None, float] = {}  # the seconds that each goal was searched for in vain
@@ -78,20 +85,26 @@ class Workshop:
         """A hole in place of a script's steps from this one on."""
         if index == len(script.steps):
             script = script.inserted(index, "sorry")
+            start = script.block.end - len("sorry")
+        else:
+            start = script.steps[index][0]
         filler = "all_goals sorry" if self.is_measure(script) and not first_goal else "sorry"
-        start = script.steps[index][0] if index else script.block.start
         with self.clock.stopped():
             return self.drafts.hole(script.command, start, script.block.end, len(self.before), filler)
 
     def changes(self, stop: Stop, mends: Sequence[Mend]) -> Changes:
         return Changes(stop, self.backend, lambda: self._premises, [*self.mends, *mends], self.proof)
 
-    def search(self, hole: Hole, seconds: float, hints: Sequence[str], goal: str | None, whole: bool) -> str | None:
+    def search(self, hole: Hole, seconds: float, guide: Guide, goal: str | None, whole: bool) -> str | None:
         """The text for a hole of the last draft. The search keeps its own clock, which knows what is loading."""
         from wayfinder.runtime.search.searcher import Searcher
 
         tools = self._tools
-        settings = replace(tools.settings, tactics=(*tools.settings.tactics, *hints))
+        settings = replace(
+            tools.settings,
+            tactics=(*tools.settings.tactics, *guide.tactics),
+            hints=(*tools.settings.hints, *guide.lemmas),
+        )
         with self.clock.stopped():
             searcher = Searcher(tools.file, self.drafts.text, self.backend, settings, tools.premises, tools.cancelled)
             finding = searcher.prove(hole, seconds, closed=self.drafts.holes_inside())
