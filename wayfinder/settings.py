@@ -89,6 +89,8 @@ def _read(file: Path) -> dict[str, Any]:
         raise WayfinderError(f"{file}: {error}") from error
     if "cluster" in values:
         raise WayfinderError(f"{file}: a project cannot name a cluster, since goals go there.", "Pass --cluster.")
+    if values.get("lift_lemmas"):  # The editor and the Action put in a hole's proof alone.
+        raise WayfinderError(f"{file}: `lift_lemmas` is for one run, and not a project.", "Pass --lift-lemmas.")
     return values
 
 

@@ -100,6 +100,10 @@ def work(
         raise click.UsageError("--import goes with --goal.")
     if interactive and not settings.write:
         raise click.UsageError("--interactive goes with --write.")
+    if settings.lift_lemmas and settings.sarif:
+        raise click.UsageError("A SARIF fix holds one proof, so it would lack the theorems of --lift-lemmas.")
+    if settings.sketch and interactive:
+        raise click.UsageError("--interactive asks about proofs, and does not go with --sketch.")
     output.require_writable(settings)
 
     problems: list[Problem] = []

@@ -113,7 +113,8 @@ class Document:
         if guessed and (finding := self._try_termination_proofs(hole, seconds, refusals)):
             return finding
         started = time.process_time()
-        finding = self.searcher.prove(hole, seconds, refusals, proved, advise=True, lanes=lanes)
+        advise = not self.settings.budget or seconds >= self.settings.timeout  # A budget has no time to spare for it.
+        finding = self.searcher.prove(hole, seconds, refusals, proved, advise, lanes)
         if guessed and finding.false:
             reason = "the measure that Lean guessed does not decrease; `termination_by` gives another"
             finding = replace(finding, false=False, reason=reason)
