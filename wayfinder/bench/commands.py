@@ -1,8 +1,10 @@
 """Times every command and API call, on a small input and on a large one."""
 
 import json
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,9 +13,11 @@ from wayfinder import Prover
 from wayfinder.bench import workloads
 from wayfinder.bench.measure import WAYFINDER, measure
 from wayfinder.errors import WayfinderError
+from wayfinder.runtime.lean.process import Process, ProcessDied
 from wayfinder.runtime.project.files import project_toolchain
 
 LARGE = 200
+MCP_SECONDS, MCP_MEGABYTES = 3600, 2**16  # limits that no call should reach
 GOAL = "∀ xs : List Nat, (xs ++ [{n}]).reverse.length = xs.length + 1"
 GIT = ("git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "commit.gpgsign=false")
 
@@ -31,12 +35,15 @@ class Inputs:
 
     def __init__(self, folder: Path, size: int) -> None:
         self.size, self.holes = size, workloads.trivial(size)
+        self.broken = workloads.trivial(size, proof="by rw [Nat.no_longer_there]")
         # The index is keyed by content, so a module that it has seen before would cost nothing.
         done = workloads.trivial(max(4, size), first=time.time_ns() % 10**9, proof="by grind")
         files = {
             "lakefile.toml": 'name = "sample"\n[[lean_lib]]\nname = "Proved"\n',
             "Proved.lean": done,
             "Holes.lean": self.holes,
+            "Broken.lean": self.broken,
+            "Open.lean": workloads.unreachable(max(1, size // 20)),
             "Searched.lean": workloads.searched(max(1, size // 5)),
             **{f"Finished/File{n}.lean": done for n in range(size)},
         }
@@ -81,6 +88,15 @@ class Inputs:
         workloads.write(self.folder, {"list.json": json.dumps({"sorries": records})})
         return self.run("sorrydb", "list.json", "--offline", "--no-cache")
 
+    def mcp(self, warm: bool) -> float:
+        """From the server's start to its answer on the holes, or, if `warm`, the second of the `edits` alone."""
+        started = time.perf_counter()
+        with _mcp_server(self.folder) as prove:
+            for text in self.edits if warm else [self.holes]:
+                started = time.perf_counter() if warm else started
+                prove(text)
+            return time.perf_counter() - started
+
     def practise(self) -> float:
         return self.run("practise", "Proved.lean", "--per-file", self.size, "--out", "practice")
 
@@ -111,14 +127,42 @@ class Inputs:
         return time.perf_counter() - started
 
     def edited(self) -> float:
-        """The second call on a text whose last theorem has changed."""
+        return [self.api("prove_text", text) for text in self.edits][-1]
+
+    @property
+    def edits(self) -> list[str]:
+        """Two texts that differ in their last theorem, which has the only hole."""
         proved = (self.folder / "Proved.lean").read_text(encoding="utf-8")
-        texts = [f"{proved}\ntheorem last : {goal} := by sorry\n" for goal in (GOAL.format(n=n) for n in (1, 2))]
-        return [self.api("prove_text", text) for text in texts][-1]
+        return [f"{proved}\ntheorem last : {goal} := by sorry\n" for goal in (GOAL.format(n=n) for n in (1, 2))]
 
     @property
     def goals(self) -> list[str]:
         return [GOAL.format(n=n) for n in range(self.size)]
+
+
+@contextmanager
+def _mcp_server(folder: Path) -> Iterator[Callable[[str], None]]:
+    """Gives a function that calls `prove` on a text. The SDK's client would add its own time."""
+    server = Process([*WAYFINDER, "mcp", "--offline"], folder, os.environ, MCP_MEGABYTES)
+
+    def send(**message: object) -> None:
+        server.send(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    def ask(method: str, **parameters: object) -> None:
+        send(id=time.time_ns(), method=method, params=parameters)
+        while "id" not in (reply := json.loads(server.receive(time.monotonic() + MCP_SECONDS))):
+            pass
+        if "error" in reply or reply["result"].get("isError"):
+            raise WayfinderError(f"`wayfinder mcp` answered: {reply}")
+
+    try:
+        ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "bench", "version": "1"})
+        send(method="notifications/initialized")
+        yield lambda text: ask("tools/call", name="prove", arguments={"file": "Text.lean", "text": text})
+    except ProcessDied as death:
+        raise WayfinderError(f"`wayfinder mcp` gave no answer: {death}") from None
+    finally:
+        server.kill()
 
 
 CALLS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
@@ -131,14 +175,22 @@ CALLS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
     "prove FILE, by induction": ("holes, 5 at least", lambda at: at.prove("Searched.lean")),
     "prove FILE:LINE": ("holes up to it", lambda at: at.prove(f"Holes.lean:{at.size}")),
     "prove --backend server": ("trivial holes", lambda at: at.prove("--backend", "server", "Holes.lean")),
+    "prove --sketch": (
+        "a tenth as many open holes, 2 at least, with 1 s each",
+        lambda at: at.prove("--sketch", "--timeout", 1, "Open.lean"),
+    ),
     "prove FOLDER": ("files with no hole", lambda at: at.prove("Finished")),
+    "repair": ("broken proofs", lambda at: at.run("repair", "--offline", "--no-cache", "Broken.lean")),
     "explain": ("holes up to it", lambda at: at.run("explain", "--offline", f"Holes.lean:{at.size}")),
     "editor": ("holes up to it", Inputs.editor),
+    "mcp": ("trivial holes", partial(Inputs.mcp, warm=False)),
+    "mcp prove, after an edit": ("theorems above the hole", partial(Inputs.mcp, warm=True)),
     "hook": ("new holes", Inputs.hook),
     "sorrydb": ("listed holes", Inputs.sorrydb),
     "index": ("theorems", lambda at: at.run("index", "--offline")),
     "extract": ("theorems", lambda at: at.run("extract", "Proved.lean", "--offline", "--out", "steps")),
     "practise": ("theorems, a quarter blanked", Inputs.practise),
+    "study": ("", lambda at: at.run("study", "--out", "problems", "--programs", 1, "--timeout", 1)),
     "train --from shipped": ("steps", Inputs.train),
     "export": ("", lambda at: at.run("export", "--out", "bundle")),
     "bench blank": ("theorems", partial(Inputs.bench, command="blank")),
@@ -146,6 +198,8 @@ CALLS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
     "Prover.prove": ("trivial holes", lambda at: at.api("prove", "Holes.lean")),
     "Prover.prove_text": ("trivial holes", lambda at: at.api("prove_text", at.holes)),
     "Prover.prove_text, after an edit": ("theorems above the hole", Inputs.edited),
+    "Prover.repair": ("broken proofs", lambda at: at.api("repair", "Broken.lean")),
+    "Prover.repair_text": ("broken proofs", lambda at: at.api("repair_text", at.broken)),
     "Prover.prove_goal": ("calls", lambda at: at.api("prove_goal", each=True)),
     "Prover.rank_premises": ("calls", lambda at: at.api("rank_premises", each=True)),
     "Prover.embed": ("goals", lambda at: at.api("embed", at.goals)),

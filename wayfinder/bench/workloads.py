@@ -50,6 +50,11 @@ def searched(count: int, first: int = 1) -> str:
     return "".join(SEARCHED.format(n=n) for n in range(first, first + count))
 
 
+def unreachable(count: int) -> str:
+    """Pairs of theorems that stay open."""
+    return "".join(f"namespace Far{n}\n{UNREACHABLE}end Far{n}\n" for n in range(count))
+
+
 def long_goal(characters: int) -> str:
     """One theorem whose goal prints to about that length, nearly all of it hypotheses that do not matter."""
     name = "measurement_of_the_reservoir"
