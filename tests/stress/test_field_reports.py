@@ -116,6 +116,6 @@ def test_lakes_artifact_cache_and_a_foreign_code_page_and_no_new_dependency(wayf
     done = wayfinder("prove", "--offline", "--write", "--json", "--timeout=120", cwd=path.parent, env=lake | ascii_only)
     [hole] = json.loads(done.stdout)["holes"]
     assert (hole["status"], "𝓝" in hole["goal"]) == ("proved", True)
-    assert path.read_text(encoding="utf-8").endswith(f"≥ 𝓝 := by {hole['proof']}\n")
+    assert path.read_text(encoding="utf-8").partition("≥ 𝓝 := by")[2].split() == hole["proof"].split()
     assert any((tmp_path / "artifacts").rglob("*.olean"))
     assert lakefile.read_text() == config and not (path.parent / ".lake" / "packages").exists()

@@ -104,7 +104,7 @@ def test_a_cached_proof_is_not_trusted(run, write, monkeypatch):
 
 def test_a_hole_whose_proofs_are_all_refused_stays_open(run, write):
     write("A.lean", HARD.format(""))
-    (hole,), log = run(*[lambda _, hole, seconds, refusals, proved: Finding(f"exact {len(refusals.proofs)}", 1.0)] * 9)
+    (hole,), log = run(*[lambda _, hole, seconds, refusals, *more: Finding(f"exact {len(refusals.proofs)}", 1.0)] * 9)
     assert hole.status == "open" and "fails in the file" in hole.reason
     assert [job[1] for job in log if job[0] == "hard"] == [10, 9, 8, 7]
 
