@@ -32,6 +32,7 @@ Site = tuple[int, int | None]  # one of Pantograph's states, and which of its go
 
 class Pantograph(Server):
     needs_explicit_goals = True
+    hides_errors = False
 
     def __init__(self, file: LeanFile, settings: Settings) -> None:
         super().__init__(file, settings)

@@ -38,6 +38,7 @@ PRINT = "set_option pp.fieldNotation false in #print "
 
 class Server:
     needs_explicit_goals = False
+    hides_errors = True  # Only a tactic that must finish leaves Lean's own message.
 
     def __init__(self, file: LeanFile, settings: Settings) -> None:
         self._file = file
@@ -88,8 +89,8 @@ class Server:
         if (refusal := _refusal(state, tactic)) and quiet:
             return Outcome(0.0, error=refusal)
         outcome = self._attempt(self._enter(state.hole), state, tactic, seconds, finishing)
-        if outcome.error and outcome.error_at is None and not (quiet or finishing or outcome.timed_out):
-            # Only a tactic that must finish leaves Lean's own message.
+        is_vague = self.hides_errors and outcome.error and outcome.error_at is None
+        if is_vague and not (quiet or finishing or outcome.timed_out):
             told = self._attempt(self._enter(state.hole), state, tactic, seconds, True)
             outcome = told if told.error_at is not None else outcome
         return Outcome(outcome.seconds, error=refusal, improper=not outcome.error) if refusal else outcome

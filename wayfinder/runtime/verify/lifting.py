@@ -8,7 +8,7 @@ from wayfinder.runtime.syntax.edits import EditedText
 from wayfinder.runtime.syntax.lemmas import Lifted, lemmas_in, without_lemmas
 from wayfinder.runtime.syntax.outline import Outline
 from wayfinder.runtime.syntax.spans import Lines, Position, Span
-from wayfinder.runtime.verify.verifier import Verdict, Verified, Verifier
+from wayfinder.runtime.verify.verifier import Verdict, Verifier
 
 
 class Lifter:
@@ -84,7 +84,8 @@ class Lifter:
             return None
         if after.writable.generated != before.writable.generated:  # The importers were checked with the old ones.
             return None
-        writable = Verified(self._text, {**self._insertions(lemmas, theorems), **proofs}, after.writable.generated)
+        if not (writable := after.writable.reached_from(self._text, {**self._insertions(lemmas, theorems), **proofs})):
+            return None
         return replace(before, writable=writable, edits={**before.edits, **{hole: proofs[hole] for hole in written}})
 
 

@@ -24,6 +24,11 @@ class Verified(Generic[AnySpan]):
     edits: Mapping[AnySpan, str]
     generated: frozenset[str] | None = None  # as in the edited text's `Elaboration`
 
+    def reached_from(self, text: str, edits: Mapping[Span, str]) -> "Verified[Span] | None":
+        """Other edits of another text, if they give the very text that was verified."""
+        same = EditedText(text, edits).text == EditedText(self.text, self.edits).text
+        return Verified(text, edits, self.generated) if same else None
+
 
 class Support(NamedTuple):
     """Something unproved that a proof rests on: an open hole of its file, or else an axiom or a declaration."""
