@@ -1,6 +1,8 @@
 """The entry point. Each command is a module of this package, loaded only when it is asked for."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -31,6 +33,7 @@ COMMANDS = (
     "editor",
     "mcp",
 )
+COLLECT_EVERY = 50_000  # new objects; importing and searching make many, and few cycles
 INTERRUPTED = 130  # what shells report for Ctrl-C
 
 
@@ -42,6 +45,8 @@ class Commands(click.Group):
         return import_module(f"wayfinder.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> object:
+        gc.set_threshold(COLLECT_EVERY)
+        atexit.register(gc.freeze)  # Python would look for cycles among all that it is about to drop.
         try:
             return super().invoke(ctx)
         except WayfinderError as error:

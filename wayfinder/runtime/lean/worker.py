@@ -49,6 +49,7 @@ class Worker:
         self._entered: Hole | None = None
         self._roots: tuple[State, ...] = ()
         self._handles: dict[State, int] = {}
+        self._closings: dict[Hashable, Outcome] = {}  # Tidying a proof runs the same text several times.
         self.reloading = 0.0
 
     def load(self, text: str) -> Elaboration:
@@ -69,7 +70,7 @@ class Worker:
                 goals = self._request(QUESTION_LIMIT, op="enter", hole=self._holes[hole])
             except ProcessDied as death:
                 raise WayfinderError(f"{self._file.path}:{hole.start.line}: {death}") from None
-            self._entered = hole
+            self._entered, self._closings = hole, {}
             self._roots = tuple(State(hole, root, (), (_goal(goal),)) for root, goal in enumerate(goals))
             self._handles = {state: state.root for state in self._roots}
         return self._roots
@@ -83,6 +84,8 @@ class Worker:
         quiet: bool = False,
         assuming: Sequence[Assumption] = (),
     ) -> Outcome:
+        if closing := self._closings.get((state, tactic, *assuming)):
+            return closing
         key, request = _running(Attempt(state, tactic, seconds, finishing, quiet, assuming))
         reply, elapsed = self._at(state, seconds, key, **request)
         if "error" in reply:
@@ -93,7 +96,7 @@ class Worker:
         states = state.after(tactic, [_goal(goal) for goal in value["goals"]], value["coupled"], assuming)
         self._handles.update(zip(states, value["states"], strict=True))
         reliance, used = _reliance(value["reliance"]), tuple(value["used"])
-        return Outcome(
+        outcome = Outcome(
             elapsed,
             states,
             reliance=reliance,
@@ -102,6 +105,9 @@ class Worker:
             said=tuple(value["said"]),
             generates=value["generates"],
         )
+        if not states:
+            self._closings[state, tactic, *assuming] = outcome
+        return outcome
 
     def expect(self, attempts: Iterable[Attempt], lanes: int) -> None:
         if lanes == 1:

@@ -16,6 +16,7 @@ QUOTIENTS = {"HDiv.hDiv", "Inv.inv"}
 ALGEBRA = SUMS | PRODUCTS | QUOTIENTS | {"HSMul.hSMul"}
 ORDER = {"LE.le", "LT.lt", "GE.ge", "GT.gt"}
 LOGIC = {"And", "Or", "Iff", "Not"}
+IRREFLEXIVE = {"LT.lt", "GT.gt", "Ne", "And", "Or", "Not", "Exists", "False"}
 BITS = {"BitVec", "USize", "ISize", *(f"{kind}{width}" for kind in ("UInt", "Int") for width in (8, 16, 32, 64))}
 CASTS = {"Nat.cast", "Int.cast", "Rat.cast", "Fin.val", "Subtype.val"}
 ASSOCIATIVE = {
@@ -75,7 +76,8 @@ _FUTILE_AFTER = {"simp": (SIMP,), "simp_all": (SIMP, SIMP_STAR, SIMP_ALL)}
 
 def glance(goal: Goal) -> Iterator[Move]:
     """What closes most trivial holes in a few milliseconds, before the model or the network is loaded."""
-    yield Move(Kind("rfl", evaluates=True), "rfl", finishing=True)
+    if goal.head not in IRREFLEXIVE:
+        yield Move(Kind("rfl", evaluates=True), "rfl", finishing=True)
     if _FINISHERS["omega"](goal):
         yield Move(Kind("omega"), "omega", finishing=True)
     yield Move(SIMP, "simp")

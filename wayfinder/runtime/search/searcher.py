@@ -26,7 +26,7 @@ from wayfinder.runtime.search.loop import Policy, Search
 from wayfinder.runtime.search.order import FixedOrder
 from wayfinder.runtime.search.writing import Writing
 from wayfinder.runtime.syntax.hints import hints_beside
-from wayfinder.runtime.syntax.spans import Position
+from wayfinder.runtime.syntax.spans import Position, hang
 from wayfinder.settings import Settings
 
 if TYPE_CHECKING:
@@ -270,7 +270,7 @@ class Searcher:
             return None
         if not re.search(r":=\s*(by\s*)?$", head) or len(re.findall(r"\bby\b", head)) > 1:
             return None
-        for tactic in dict.fromkeys(["contradiction", "omega", proof]):
-            if writing.closes(state, f"exfalso\n{tactic}", 0.1):
-                return "its hypotheses contradict each other, so the statement may not say what was meant"
+        tactics = "".join(f"\n| {hang(each, 2)}" for each in dict.fromkeys(["contradiction", "omega", proof]))
+        if writing.closes(state, f"exfalso\nsolve{tactics}", 0.2):
+            return "its hypotheses contradict each other, so the statement may not say what was meant"
         return None

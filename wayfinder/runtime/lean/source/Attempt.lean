@@ -87,13 +87,21 @@ def assume (statements : Statements) (lemmas : Array (String × String)) : Tacti
     unless locals.isEmpty do setGoals [(← mkFreshExprSyntheticOpaqueMVar (← goal.getType) (← goal.getTag)).mvarId!]
     return locals.map (·.fvarId!)
 
+/--
+`omega` and `grind` have the kernel check each proof that they find, which the final check does again. `decide` can
+leave its answer to the kernel, and so may a tactic that we do not know.
+-/
+private def needsNoKernel (tactic : Syntax) : Bool :=
+  let has (kind : Name) := (tactic.find? (·.isOfKind kind)).isSome
+  (has `Lean.Parser.Tactic.omega || has `Lean.Parser.Tactic.grind) && !has `Lean.Parser.Tactic.decide
+
 /-- `holes` are the file's open holes. With `finishing`, a tactic that leaves goals has failed.
 `known` is what `generated` gives at the hole. The `assumed` locals are taken out of the goals that are left. -/
 def attempt (printed : Printed) (tactic : Syntax) (finishing : Bool) (holes : List Position)
     (known : Array Name) (assumed : Array FVarId) : TacticM (Except MessageData Advance) := do
   let before ← getGoals
   let lctx := (← before.head!.getDecl).lctx
-  evalTactic tactic
+  withOptions (if needsNoKernel tactic then (debug.skipKernelTC.set · true) else id) (evalTactic tactic)
   Term.synthesizeSyntheticMVarsNoPostponing
   let messages ← Core.getMessageLog
   if let some error := messages.toList.find? (·.severity == .error) then return .error error.data

@@ -14,18 +14,22 @@ structure Hole where
   goals : Array Snapshot
   json : Json
 
+/-- What Lean said of one command, and what the edits in it rest on. -/
+structure Report where
+  errors : Array Json
+  warnings : Array Json
+  reliance : Array Json := #[]
+
+def Report.of (messages : MessageLog) : IO Report := do
+  let json (severity : MessageSeverity) := (messages.toArray.filter (·.severity == severity)).mapM
+    fun message => return toJson #[positionJson message.pos, toJson (← message.data.toString)]
+  return { errors := ← json .error, warnings := ← json .warning }
+
 /-- What is known of a file up to a cursor. The lists have the latest first, so that passes share them. -/
 structure Pass where
   cursor : Cursor
   holes : List Hole := []
-  errors : List Json := []
-  warnings : List Json := []
-  reliance : List Json := []
-
-def Pass.withMessages (pass : Pass) : IO Pass := do
-  let json (severity : MessageSeverity) := (pass.cursor.state.messages.toList.filter (·.severity == severity)).mapM
-    fun message => return toJson #[positionJson message.pos, toJson (← message.data.toString)]
-  return { pass with errors := (← json .error).reverse ++ pass.errors, warnings := (← json .warning).reverse ++ pass.warnings }
+  reports : List (Task (Except IO.Error Report))
 
 def Snapshot.runIO (snapshot : Snapshot) (action : Tactic.TacticM α) : IO α := do
   match ← (snapshot.run action).toBaseIO with
@@ -81,32 +85,38 @@ private def Text.parsesAlike (text : Text) (before : Cursor) (command : Syntax) 
   let (old, after) := { before with parser.pos := pos }.parse text.original
   after.state.messages.hasErrors || shapeAround (edits.map (·.old)) old == shapeAround (edits.map (·.new)) command
 
+private def report (state : Command.State) (map : FileMap) (command : Syntax) (edits : Array Edit) (misread : Bool)
+    (holes : List Hole) : IO Report := do
+  let place (offset) := positionJson (map.toPosition offset)
+  let reliance ← edits.filterMapM fun edit => do
+    let terminates := command.find? fun part =>
+      part.isOfKind ``Parser.Termination.decreasingBy && part.getRange?.any (·.includes edit.new)
+    let found ← relianceOfEdit state.infoState.trees.toList edit.new (holes.map (·.start)) state.messages.hasErrors
+      (terminates.map fun _ => state.env)
+    return found.map fun found => toJson #[place edit.new.start, toJson found]
+  let ours := if misread then #[toJson #[place (command.getPos?.getD 0), "it changes how the text around it is read"]] else #[]
+  let said ← Report.of state.messages
+  return { said with errors := ours ++ said.errors, reliance }
+
 /-- Elaborates the next command. The flag says that it was the last. -/
 private def Pass.step (pass : Pass) (text : Text) (captures : IO.Ref (Array Capture)) : IO (Pass × Bool) := do
   let input := text.input
-  let place (edit : Edit) := positionJson (input.fileMap.toPosition edit.new.start)
   let (command, cursor) := pass.cursor.parse input
   let edits := text.edits.filter fun edit => command.getRange?.any (·.contains edit.new.start true)
   let misread := !edits.isEmpty && !cursor.state.messages.hasErrors && !text.parsesAlike pass.cursor command edits
   let guarded := (command.find? (·.isOfKind ``guardMsgsCmd)).isSome
   -- Info trees cost time. Beside the edits only linters need them, and their warnings seldom decide an error.
   let trees := !edits.isEmpty || guarded || warningAsError.get cursor.state.scopes.head!.opts
-  let cursor ← cursor.elaborate input command trees
-  let state := cursor.state
+  let sources := holesIn command
+  -- Another thread's environment allows less than the search needs at a hole.
+  let (cursor, settled) ← cursor.elaborate input command trees (inTurn := !sources.isEmpty)
   let captured ← captures.swap #[]
-  let captured := if guarded then captured else surviving captured state.messages
-  let holes := (← (holesIn command).mapM (describeHole input.fileMap state command · captured)).toListRev ++ pass.holes
-  let reliance ← edits.filterMapM fun edit => do
-    let terminates := command.find? fun part =>
-      part.isOfKind ``Parser.Termination.decreasingBy && part.getRange?.any (·.includes edit.new)
-    let found ← relianceOfEdit state.infoState.trees.toList edit.new (holes.map (·.start)) state.messages.hasErrors
-      (terminates.map fun _ => state.env)
-    return found.map fun found => toJson #[place edit, toJson found]
-  let cursor := { cursor with state := { state with infoState := {} } }
-  let errors := if misread then toJson #[positionJson (input.fileMap.toPosition (command.getPos?.getD 0)),
-    "it changes how the text around it is read"] :: pass.errors else pass.errors
-  let pass ← Pass.withMessages { pass with cursor, holes, errors, reliance := reliance.toList ++ pass.reliance }
-  return (pass, Parser.isTerminalCommand command)
+  let own ← sources.mapM fun source => do
+    let state ← IO.wait settled
+    describeHole input.fileMap state command source (if guarded then captured else surviving captured state.messages)
+  let holes := own.toListRev ++ pass.holes
+  let reported ← IO.mapTask (report · input.fileMap command edits misread holes) settled
+  return ({ cursor, holes, reports := reported :: pass.reports }, Parser.isTerminalCommand command)
 
 /-- An elaborated text, with the pass after its header and after each of its commands. -/
 structure Elaborated where
@@ -142,10 +152,12 @@ def Pass.finish (start : Pass) (kept : Array Pass) (text : Text) (captures : IO.
   return { source := text.input.fileMap.source, passes, finished := pass }
 
 def Pass.json (pass : Pass) (known : Fingerprints) : IO Json := do
+  let reports ← pass.reports.toArray.reverse.mapM fun report => do IO.ofExcept (← IO.wait report)
   let env := pass.cursor.state.env
   return json% {
-    holes: $(pass.holes.reverse.map (·.json)), errors: $(pass.errors.reverse), warnings: $(pass.warnings.reverse),
-    declarations: $(← fingerprints known env), reliance: $(pass.reliance), generated: $(generated env),
+    holes: $(pass.holes.reverse.map (·.json)), errors: $(reports.flatMap (·.errors)),
+    warnings: $(reports.flatMap (·.warnings)), reliance: $(reports.flatMap (·.reliance)),
+    declarations: $(← fingerprints known env), generated: $(generated env),
     imports: $((importedModules env).map toString) }
 
 end Wayfinder

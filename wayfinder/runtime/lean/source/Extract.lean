@@ -52,7 +52,8 @@ unsafe def main : IO Unit := do
   repeat
     let (command, parsed) := cursor.parse input
     if Parser.isTerminalCommand command then break
-    cursor ← parsed.elaborate input (Trace.wrap command) (trees := false)
+    let (next, settled) ← parsed.elaborate input (Trace.wrap command) (trees := false) (inTurn := true)
+    cursor := { next with state := ← IO.wait settled }
     let { events, premises, .. } ← trace.swap {}
     let errors ← cursor.errors
     unless events.isEmpty && errors.isEmpty do

@@ -43,7 +43,8 @@ partial def addTerm (holes : List Position) (owner : Name) (term : Expr) : Relia
     modify fun r => { r with seen := r.seen.insert name }
     if (env.getModuleIdxFor? name).isSome then
       for axiom' in ← importedAxioms name (← get).deadline do restOn (if axiom' == ``sorryAx then name else axiom')
-    else if let some info := env.find? name then
+    -- Only the kernel's environment shows that it refused a proof which another thread made.
+    else if let some info := env.toKernelEnv.find? name then
       -- An auxiliary proof is part of the declaration that it was taken out of.
       let owner := if (userName name).isInternalDetail then name.getPrefix else name
       if info matches .axiomInfo _ then restOn name

@@ -51,9 +51,10 @@ private unsafe def Session.start (session : Session) (request : Json) : IO (Exce
     unless imported.raw.structEq header.raw && !messages.hasErrors do return .error (json% {other_imports: true})
     return .ok { pass with cursor.parser := parser }
   let cursor ← importHeader input (← field request String "module").toName (request.getObjValD "setup")
-  let pass ← Pass.withMessages { cursor := { cursor with state.env := watchHoles cursor.state.env session.captures } }
-  if cursor.state.env.header.moduleNames.isEmpty && !pass.errors.isEmpty then
-    return .error (json% {import_errors: $(pass.errors)})
+  let said ← Report.of cursor.state.messages
+  if cursor.state.env.header.moduleNames.isEmpty && !said.errors.isEmpty then
+    return .error (json% {import_errors: $(said.errors)})
+  let pass := { cursor := { cursor with state.env := watchHoles cursor.state.env session.captures }, reports := [.pure (.ok said)] }
   prepareAxioms cursor.state.env
   session.imported.set (some (header, pass))
   return .ok pass
