@@ -1,7 +1,6 @@
 """Picks the backend for a file."""
 
 import functools
-import multiprocessing
 import sys
 
 from wayfinder.cache import digest, recall, remember
@@ -48,9 +47,8 @@ def _worker(file: LeanFile, settings: Settings) -> Worker | None:
 
 @functools.cache
 def _announce(toolchain: Toolchain) -> None:
-    if not multiprocessing.parent_process():  # The first executor of a run speaks for the others.
-        print(
-            f"The worker does not compile with Lean {toolchain.version}, so the slower language server is used"
-            " (`--backend worker` shows why).",
-            file=sys.stderr,
-        )
+    print(
+        f"The worker does not compile with Lean {toolchain.version}, so the slower language server is used"
+        " (`--backend worker` shows why).",
+        file=sys.stderr,
+    )

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from wayfinder.runtime.repair.mend import Mended
     from wayfinder.runtime.search.searcher import Searcher
 
-SEARCH = "wayfinder.runtime.search.searcher"  # slow to import, and a run that only verifies needs none of it
+LATER = ("wayfinder.runtime.search.searcher", "filelock")  # slow to import, and not needed to start Lean
 
 
 class Document:
@@ -69,8 +69,8 @@ class Document:
 
     def load(self) -> LoadedFile:
         if not self._loaded:
-            if SEARCH not in sys.modules:  # Python would otherwise idle while Lean loads the file.
-                threading.Thread(target=import_module, args=(SEARCH,)).start()
+            if LATER[0] not in sys.modules:  # Python would otherwise idle while Lean loads the file.
+                threading.Thread(target=lambda: [*map(import_module, LATER)]).start()
             started = time.monotonic()
             elaboration = self.backend.load(self.text)
             self._loaded = LoadedFile(elaboration, time.monotonic() - started, self._note_imports(elaboration))

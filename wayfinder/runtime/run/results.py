@@ -1,6 +1,7 @@
 """What earlier runs learned of a file, kept under all that it depends on."""
 
 import hashlib
+import os
 import platform
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -143,10 +144,12 @@ class ResultCache:
 
 @cache
 def _code_digest() -> str:
-    package = Path(wayfinder.__file__).parent
-    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".lean", ".npz", ".json"))
-    code = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    return digest(code, SHIPPED_NETWORK.exists() and SHIPPED_NETWORK.stat().st_size)
+    code = hashlib.sha256()
+    for folder, _, names in sorted(os.walk(Path(wayfinder.__file__).parent)):  # `Path` would take thrice as long.
+        for name in sorted(name for name in names if name.endswith((".py", ".lean", ".npz", ".json"))):
+            with open(f"{folder}/{name}", "rb", buffering=0) as source:  # noqa: PTH123
+                code.update(source.readall())
+    return digest(code.hexdigest(), SHIPPED_NETWORK.exists() and SHIPPED_NETWORK.stat().st_size)
 
 
 def _model_digest(bundle: Path | None) -> str:
