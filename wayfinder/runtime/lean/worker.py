@@ -31,6 +31,8 @@ from wayfinder.settings import Settings
 GRACE = 2.0  # seconds that a tactic gets to notice that it was cancelled, before the worker is killed
 LOAD_LIMIT = 3600.0
 QUESTION_LIMIT = 30.0
+# A Lean built without its own allocator spends a sixth of its time in glibc's. These save a third of that.
+ALLOCATOR = "glibc.malloc.tcache_count=65535:glibc.malloc.top_pad=67108864"
 # What `source/Attempt.lean` says of a tactic that ran, and gave a term that is no proof.
 IMPROPER = ("it uses `sorry`", "it cites the theorem itself", "it uses `sorry` or the declaration itself")
 
@@ -156,7 +158,7 @@ class Worker:
         file = self._file
         self._stop_lanes()
         if not self._process:
-            environment = file.toolchain.environment(file.search_path)
+            environment = {"GLIBC_TUNABLES": ALLOCATOR} | file.toolchain.environment(file.search_path)
             self._process = Process([self._program], file.root, environment, self._settings.memory)
             self._lanes = Lanes(self._process)
         try:

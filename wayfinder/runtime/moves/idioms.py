@@ -23,10 +23,7 @@ SIGNS = (
 )
 _TAKING = {"find?": "_ _", "findIdx?": "_ _", "idxOf?": "_ _", "min?": "_", "max?": "_"}
 SEARCHES = {f"{kind}.{name}": blanks for kind in ("List", "Array") for name, blanks in _TAKING.items()}
-REMAINDERS = {
-    "nat": ("Nat.mod_lt", "Nat.mod_eq_of_lt", "Nat.mod_eq_sub_mod"),
-    "int": ("Int.emod_lt_of_pos", "Int.emod_nonneg"),
-}
+BY_SUCCESSOR = ("List.take", "List.range", "List.replicate", "HPow.hPow")  # Their lemmas are about `n + 1`.
 BOUNDS = {"LE.le": "{}", "LT.lt": "(Nat.succ_le_of_lt {})"}  # a hypothesis as a proof of `≤`
 
 # Which argument is the array, for the functions that are best understood through its list.
@@ -53,6 +50,7 @@ FOR_SIMP = {
     "Array.insertIdx!": "Array.insertIdx!",
     "List.Pairwise HAppend.hAppend": "List.pairwise_append",
     "List.Nodup HAppend.hAppend": "List.nodup_append",
+    "List.idxOf HAppend.hAppend": "List.idxOf_append",
     "HSub.hSub And Nat": "Nat.sub_eq_zero_iff_le, ← Nat.le_antisymm_iff",
     "HSub.hSub And Int": "Int.sub_eq_zero",
     "List.take HAdd.hAdd": "List.take_add_one, -List.take_append_getElem",
@@ -67,6 +65,7 @@ FOR_GRIND = {
     "List.Perm Membership.mem": "List.Perm.mem_iff",
     "List.Perm List.length": "List.Perm.length_eq",
     f"List.Pairwise {INDEXED}": "List.pairwise_iff_getElem",
+    "List.eraseDups Membership.mem": "List.mem_eraseDups",
     "List.take": "List.take_of_length_le",
     "List.drop": "List.drop_of_length_le",
     "Array.eraseIdx!": "Array.eraseIdx!",
@@ -104,6 +103,10 @@ _PALINDROME = """\
   rw [List.ext_getElem?_iff]
   refine forall_congr' fun i => ?_
   by_cases h : i < l.length <;> simp [List.getElem?_reverse, -getElem?_pos, h] <;> grind"""
+_WITHOUT_REPEATS = """\
+{α : Type} [BEq α] [LawfulBEq α] (l : List α) (x : α) :
+    (l ++ [x]).eraseDups = l.eraseDups ++ if x ∈ l then [] else [x] := by
+  split <;> simp [List.eraseDups_append, List.removeAll, List.eraseDups_cons, *]"""
 _COUNTING = """\
 {α : Type} (p : α → Prop) [DecidablePred p] (l : List α) (n : Nat) :
     l.foldl (fun n x => if p x then n + 1 else n) n = n + (l.filter fun x => p x).length := by
@@ -133,6 +136,10 @@ def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
     folds = [part for part in sequent.subterms() if part.symbol.name == "List.foldl" and not part.is_free]
     if any(part.kind == "nat" for part in folds):  # No invariant can be stated for a loop under a binder.
         yield _with_lemma(names, "foldl_count", _COUNTING)
+    if any(part.symbol.name == "List.eraseDups" and _is_concat(part.arguments[-1]) for part in sequent.subterms()):
+        yield _with_lemma(names, "eraseDups_concat", _WITHOUT_REPEATS)
+    if "Id.run" in present and present.isdisjoint(("ForIn.forIn", "ForIn'.forIn'", "Bind.bind", "Pure.pure")):
+        yield Move(IDIOM, "simp only", ("Id.run",), " at *")
     is_plain = not any(each.is_nearby and each.is_recursive for each in sequent.symbols())
     if is_plain and not present.isdisjoint(("match", "Option.getD", "Option.get!", "Option.map")):
         for search in sorted(SEARCHES.keys() & goal.symbols):  # Whether it finds something decides the rest.
@@ -221,6 +228,11 @@ def _is_palindrome(term: Term) -> bool:
     )
 
 
+def _is_concat(term: Term) -> bool:
+    last = term.arguments[1] if term.symbol.name == "HAppend.hAppend" else term
+    return last is not term and last.symbol.name == "List.cons" and last.arguments[1].symbol.name == "List.nil"
+
+
 def _with_lemma(names: Names, stem: str, lemma: str) -> Move:
     (name,), facts = names.fresh(stem), "".join(f"{fact.name} " for fact in names.facts)
     return Move(IDIOM, f"have {name} {lemma}\nsimp only [{name}]{f' at {facts}⊢' if facts else ''}\nclear {name}")
@@ -253,6 +265,10 @@ def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[fl
     for part in dict.fromkeys(filter(is_element, sequent.target.subterms())):
         if part.arguments[0].symbol.name == "List.cons" and part.arguments[1] in numbers:
             yield 0.35, Move(IDIOM, f"cases {part.arguments[1].name}")
+    if "GetElem?.getElem?" in goal.symbols and names.facts:  # The bounds among the hypotheses decide a lookup.
+        yield 0.4, Move(IDIOM, "simp", tuple(fact.name for fact in names.facts))
+    if {"Option.toList", "GetElem?.getElem?"} <= {*goal.symbols}:
+        yield 0.2, Move(IDIOM, "simp only [getElem?_def]\nsplit")
     for each in numbers[::-1][:3] if goal.head == "Exists" else ():
         yield 0.5, Move(IDIOM, f"refine ⟨{each.name}, ?_⟩")
 
@@ -275,9 +291,12 @@ def _of_numbers(goal: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
             split = f"obtain ⟨{half}, rfl | rfl⟩ : ∃ k, {name} = 2 * k ∨ {name} = 2 * k + 1 := ⟨{name} / 2, by omega⟩"
             powers = "Nat.mul_add_div, Nat.pow_succ, Nat.pow_mul, Int.pow_succ, Int.pow_mul"
             yield 0.5, Move(IDIOM, f"{split}\nall_goals try simp [{powers}] at *")
-    wrapped = {part.kind for part in parts if part.symbol.name == "HMod.hMod" and part.arguments[1].variables}
-    for kind in sorted(wrapped & REMAINDERS.keys()):
-        yield 0.3, Move(IDIOM, "grind", REMAINDERS[kind], finishing=True)
+    lowered = {
+        part.arguments[0] for part in parts if part.symbol.name == "HSub.hSub" and part.arguments[1].symbol.number == 1
+    }
+    counted = {inner for part in parts if part.symbol.name in BY_SUCCESSOR for inner in part.arguments}
+    for each in [each for each in goal.variables if each.kind == "nat" and each in lowered & counted][:1]:
+        yield 0.2, Move(IDIOM, f"cases {each.name}")
     of_two = [
         each
         for each in dict.fromkeys(products)

@@ -24,7 +24,7 @@ def at_indices(goal: Sequent, text: Callable[[Term], str], premises: tuple[str, 
     if not (general or ordered) or quantifies:
         return
     for indices in dict.fromkeys((_indices([goal.target]), _indices([goal.target, *plain]))):
-        written = [each if each.isidentifier() or each.isdecimal() else f"({each})" for each in map(text, indices)]
+        written = [*map(text, indices)]
         lines = [f"{name} {' '.join(row)}" for name, count in general.items() for row in product(written, repeat=count)]
         pairs = [*permutations(written, 2)]
         lines += [f"List.pairwise_iff_getElem.1 {name} {a} {b}" for name in ordered for a, b in pairs]

@@ -27,6 +27,7 @@ MAX_DEPTH = 14
 MAX_GOALS = 12  # that one move may leave
 TESTS = 100  # in a first look for a counterexample
 ECHO = 0.08  # times the worth of searching a goal that is already being searched under other names
+LOOPING = 0.15  # times the worth of a `simp` that has the lemmas of one that ran out of time
 AHEAD = 4  # moves for each core that Lean is told of before their turn
 FIRST = 1e9  # the worth of what is tried before anything is loaded
 
@@ -87,6 +88,7 @@ class Search:
         self._fresh: list[Edge] = []  # made before there was a policy to weigh them
         self.refuters: dict[Node, Refuter] = {}
         self._effects: dict[tuple[str, ...], Edge] = {}  # the first edge between goals like these, names aside
+        self._looping: set[frozenset[str]] = set()
         self.attempts: list[TriedMove] = []
         self.root = Node(state)
         self.nodes = {_key(state): self.root}
@@ -166,7 +168,8 @@ class Search:
                 node.offered.add(label)
                 chosen.append(move)
         for move, worth in zip(chosen, self._policy.worths(node, chosen), strict=True):
-            node.offer(move, share * worth)
+            loops = move.tactic.startswith("simp") and any(each.issubset(move.premises) for each in self._looping)
+            node.offer(move, share * worth * (LOOPING if loops else 1))
         return tuple(move.text for move in chosen if move.tactic)
 
     def _attempt(self, node: Node, move: Move) -> Attempt:
@@ -187,6 +190,8 @@ class Search:
         self.attempts.append(TriedMove(node, move, outcome, edge))
         if outcome.timed_out:
             node.timed_out.add(tactic_name(move.tactic))
+            if move.tactic.startswith("simp") and (lemmas := frozenset(move.premises) - {"*"}):
+                self._looping.add(lemmas)
             if outcome.seconds < seconds + 1:  # else Lean died or had to be killed
                 again = replace(move, patience=move.patience + 1)
                 node.offer(again, prospects(move.kind).chance * SECOND_TRY / (seconds * LONGER) / (1 + move.rank))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from wayfinder.runtime.lean.backend import Local, State
@@ -14,6 +15,7 @@ from wayfinder.runtime.moves.indices import at_indices, sets_grind_off
 from wayfinder.runtime.moves.inductions import blocking, by_cases, inductions
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
+from wayfinder.runtime.moves.term_facts import with_facts
 from wayfinder.runtime.search.book import Book
 from wayfinder.runtime.search.claims import Lemma, Obligation
 
@@ -43,6 +45,7 @@ class Options:
         self.outer = 0  # how many locals the hole has, which the proof of a lemma leaves alone
         self.predicates: tuple[str, ...] = ()  # the project's inductive ones
         self.of_program = False  # the hole says that a program meets a specification
+        self._texts: dict[tuple[Obligation, Term], str] = {}
 
     def open(self, state: State, reach: Sequence[Symbol]) -> None:
         self.outer = len(state.goals[0].locals)
@@ -156,6 +159,8 @@ class Options:
         move, seconds = grind.move, grind.seconds
         for rank, each in enumerate(self._at_indices(goal, sequent, grind) if sequent and late else ()):
             yield each._replace(cost=0.1 + 0.5 * rank)
+        for facts in with_facts(sequent, partial(self._argument, goal), move.premises) if sequent else ():
+            yield grind._replace(move=facts, cost=0.3, seconds=3 * seconds)
         reach = self._vocabulary.reach(sequent.symbols()) if sequent and late else ()
         # `grind` unfolds these a few times and stops, where `simp` would not.
         if endless := _written([each for each in reach if not self._vocabulary.reduces(each) and each.written]):
@@ -170,11 +175,14 @@ class Options:
             yield grind._replace(move=replace(move, tactic=THOROUGH), cost=2.6, seconds=4 * seconds)
 
     def _at_indices(self, goal: Obligation, sequent: Sequent, grind: Option) -> Iterator[Option]:
-        def text(term: Term) -> str:
-            return next(self._vocabulary.texts(term, [], self._book.taken, goal.state), "_")
-
-        for move in at_indices(sequent, text, grind.move.premises) if self.of_program else ():
+        for move in at_indices(sequent, partial(self._argument, goal), grind.move.premises) if self.of_program else ():
             yield grind._replace(move=move, seconds=5 * grind.seconds)
+
+    def _argument(self, goal: Obligation, term: Term) -> str:
+        if (goal, term) not in self._texts:
+            text = next(self._vocabulary.texts(term, [], self._book.taken, goal.state), "_")
+            self._texts[goal, term] = text if text.isidentifier() or text.isdecimal() else f"({' '.join(text.split())})"
+        return self._texts[goal, term]
 
     def closing(self, goal: Obligation, lemma: Lemma) -> list[Option]:
         """The ways to close the goal with the lemma assumed."""
