@@ -9,12 +9,14 @@ from typing import TypeVar
 from wayfinder.runtime.lean.backend import Goal
 from wayfinder.runtime.lemmas.loops.material import is_element
 from wayfinder.runtime.lemmas.terms import EQUAL, FALSE, NOT, Binder, Claim, Sequent, Term
+from wayfinder.runtime.moves.indices import sets_grind_off
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
 
 T = TypeVar("T")
 IDIOM = Kind("claim idiom")
-OF_PROGRAMS = ("Array.", "GetElem", "String.", "ForIn", "List.foldl")  # what the names of their functions start with
+# What the names of their functions start with.
+OF_PROGRAMS = ("Array.", "GetElem", "String.", "ForIn", "List.foldl", "List.mergeSort", "List.eraseDups", "List.range")
 INDEXED = "GetElem.getElem|GetElem?.getElem?|GetElem?.getElem!"
 WORDS = [f"{sign}Int{width}" for sign in ("U", "") for width in (8, 16, 32, 64)]
 SIGNS = (
@@ -24,6 +26,7 @@ SIGNS = (
 _TAKING = {"find?": "_ _", "findIdx?": "_ _", "idxOf?": "_ _", "min?": "_", "max?": "_"}
 SEARCHES = {f"{kind}.{name}": blanks for kind in ("List", "Array") for name, blanks in _TAKING.items()}
 BY_SUCCESSOR = ("List.take", "List.range", "List.replicate", "HPow.hPow")  # Their lemmas are about `n + 1`.
+HEADS = ("List.head?", "List.head", "List.head!", "List.headD")
 BOUNDS = {"LE.le": "{}", "LT.lt": "(Nat.succ_le_of_lt {})"}  # a hypothesis as a proof of `≤`
 
 # Which argument is the array, for the functions that are best understood through its list.
@@ -50,6 +53,9 @@ FOR_SIMP = {
     "Array.insertIdx!": "Array.insertIdx!",
     "List.Pairwise HAppend.hAppend": "List.pairwise_append",
     "List.Nodup HAppend.hAppend": "List.nodup_append",
+    "String.any": "String.any",
+    "Dvd.dvd HMod.hMod Nat": "Nat.dvd_iff_mod_eq_zero",
+    "Dvd.dvd HMod.hMod Int": "Int.dvd_iff_emod_eq_zero",
     "List.idxOf HAppend.hAppend": "List.idxOf_append",
     "HSub.hSub And Nat": "Nat.sub_eq_zero_iff_le, ← Nat.le_antisymm_iff",
     "HSub.hSub And Int": "Int.sub_eq_zero",
@@ -70,6 +76,7 @@ FOR_GRIND = {
     "List.drop": "List.drop_of_length_le",
     "Array.eraseIdx!": "Array.eraseIdx!",
     f"List.idxOf {INDEXED}": "List.idxOf, List.findIdx_getElem, List.not_of_lt_findIdx",
+    f"List.findIdx {INDEXED}": "List.findIdx_getElem, List.not_of_lt_findIdx",
     "Char.toUpper Char.isLower": "Char.toUpper, Char.isLower",
     "Char.toLower Char.isUpper": "Char.toLower, Char.isUpper",
     "Nat.gcd HMod.hMod": "Nat.gcd_rec, Nat.gcd_comm",
@@ -88,6 +95,13 @@ REWRITES = {
     "List.find? List.zipIdx": (
         "simp only",
         "List.find?_eq_some_iff_getElem, List.find?_eq_none, List.forall_mem_iff_forall_getElem",
+    ),
+    f"Membership.mem List Not {INDEXED}": ("simp only", "List.mem_iff_getElem"),
+    f"List.takeWhile {INDEXED}": ("simp only", "List.takeWhile_eq_take_findIdx_not"),
+    "List.Perm List.filter HAppend.hAppend": ("simp", "Function.comp_def, List.filter_append_perm"),
+    "Char.toNat Char.isLower|Char.isUpper|Char.isDigit|Char.isAlpha|LE.le": (
+        "simp",
+        "Char.isLower, Char.isUpper, Char.isDigit, Char.isAlpha, Char.le_def, UInt32.le_iff_toNat_le",
     ),
     "List.findIdx?": ("simp only", "List.findIdx?_eq_some_iff_getElem"),
     "Array.findIdx?": ("simp only", "Array.findIdx?_eq_some_iff_getElem"),
@@ -161,6 +175,8 @@ def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
                 f"simp only [{listed}, {counted}]\nclear {listed} {counted}",
             )
     for part in sequent.subterms():
+        if part.symbol.name == "List.tail" and part.arguments[0] in sequent.variables:
+            yield Move(IDIOM, f"cases {part.arguments[0].name}")
         for each in part.arguments[OVER_ARRAYS[part.symbol.name] :][:1] if part.symbol.name in OVER_ARRAYS else ():
             if each in sequent.variables and each.kind == "array":
                 yield Move(IDIOM, f"obtain ⟨{each.name}⟩ := {each.name}")
@@ -174,6 +190,9 @@ def steps(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, M
     kind = sequent.target.arguments[0].kind if sequent.target.head is EQUAL else None
     if kind in ("list", "array") and not _symbols(goal).isdisjoint([*INDEXED.split("|"), "List.take"]):
         yield 0.6, Move(IDIOM, "apply List.ext_getElem" if kind == "list" else "apply Array.ext")
+    firsts = (part.arguments[0] for part in sequent.target.subterms() if part.symbol.name in HEADS)
+    for each in [each for each in firsts if each in sequent.variables][:1]:
+        yield 0.3, Move(IDIOM, f"cases {each.name}")
     if goal.head == "List.Pairwise" and sequent.target.arguments[-1:] and sequent.target.arguments[-1].is_variable:
         yield 0.5, Move(IDIOM, "apply List.pairwise_of_forall_mem_list")
     if goal.head == "Exists" and {"HMul.hMul", "HMod.hMod"} <= _symbols(goal):
@@ -241,11 +260,14 @@ def _with_lemma(names: Names, stem: str, lemma: str) -> Move:
 def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[float, Move]]:
     """The newest index is a case of its own, an element has an index, and an index may be the witness."""
     numbers = [each for each in sequent.variables if each.kind == "nat"]
+    looked_up = {part.arguments[1] for part in sequent.target.subterms() if is_element(part)}.intersection(numbers)
     for fact in names.facts:
         term = sequent.facts.get(fact.name)
         if not term or len(term.arguments) != 2:
             continue
         first, second = term.arguments
+        if term.symbol.name in BOUNDS and {first, second} <= looked_up and sets_grind_off(sequent):
+            yield 0.3, Move(IDIOM, f"induction {second.name}")  # from neighbours to any two elements
         if (
             term.symbol.name == "LT.lt"
             and first in numbers

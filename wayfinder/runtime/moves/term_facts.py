@@ -20,14 +20,43 @@ APART = {
     "List.countP": "(∀ e, {a} e → ¬{b} e) → List.countP {a} {l} + List.countP {b} {l} ≤ {l}.length",
     "List.filter": "(∀ e, {a} e → ¬{b} e) → (List.filter {a} {l}).length + (List.filter {b} {l}).length ≤ {l}.length",
 }
+# By the function, of its first argument.
+OF_CALLS = {
+    "Char.ofNat": """\
+have := (show ∀ n < 55296, (Char.ofNat n).toNat = n by
+  simp +contextual [Char.ofNat, Nat.isValidChar, Char.ofNatAux, Char.toNat]) {0}""",
+    "List.eraseDups": """\
+have : {0}.eraseDups.Nodup := by
+  generalize {0} = items
+  induction size : items.length using Nat.strongRecOn generalizing items with | _ n shorter
+  cases items <;> simp [List.eraseDups_cons]
+  exact shorter _ (by grind [List.length_filter_le]) _ rfl""",
+}
 
 Text = Callable[[Term], str]  # of a term, fit to be an argument
 
 
 def with_facts(goal: Sequent, text: Text, premises: tuple[str, ...]) -> Iterator[Move]:
-    parts = [part for part in dict.fromkeys(goal.subterms()) if len(part.arguments) > 1 and part.is_free]
-    if lines := [*_of_remainders(parts, text), *_of_counts(parts, text), *_of_elements(goal, parts, text)]:
+    parts = [part for part in dict.fromkeys(goal.subterms()) if part.arguments and part.is_free]
+    lines = [*_of_remainders(parts, text), *_of_counts(parts, text), *_of_elements(goal, parts, text)]
+    for name, fact in OF_CALLS.items():
+        calls = [part for part in parts if part.symbol.name == name and part.variables]
+        lines += [fact.format(text(part.arguments[0])) for part in calls[:MOST]]
+    if lines:
         yield Move(FACTS, "\n".join([*lines, "grind"]), premises, finishing=True)
+
+
+def sorting(goal: Sequent, text: Text, fresh: Callable[..., list[str]]) -> Iterator[Move]:
+    """Puts any sorted list with the same elements in place of the library's sort."""
+    for part in [each for each in goal.target.subterms() if each.symbol.name == "List.mergeSort" and each.is_free][:1]:
+        (items, order), (result, same, members, ordered) = map(text, part.arguments), fresh("sorted", "h", "h", "h")
+        lines = [
+            f"have {same} := List.mergeSort_perm {items} {order}",
+            f"have {members} := fun e => {same}.mem_iff (a := e)",
+            f"have {ordered} := List.pairwise_mergeSort (le := {order}) (by grind) (by grind) {items}",
+            f"generalize List.mergeSort {items} _ = {result} at *",
+        ]
+        yield Move(FACTS, "\n".join(lines))
 
 
 def _of_remainders(parts: Sequence[Term], text: Text) -> Iterator[str]:

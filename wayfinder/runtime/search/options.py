@@ -15,7 +15,7 @@ from wayfinder.runtime.moves.indices import at_indices, sets_grind_off
 from wayfinder.runtime.moves.inductions import blocking, by_cases, inductions
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
-from wayfinder.runtime.moves.term_facts import with_facts
+from wayfinder.runtime.moves.term_facts import sorting, with_facts
 from wayfinder.runtime.search.book import Book
 from wayfinder.runtime.search.claims import Lemma, Obligation
 
@@ -26,6 +26,7 @@ QUICK, GRINDING = 0.15, 0.1  # seconds for a step, and for the first try of `gri
 MOST_SPLITS = 8
 THOROUGH = "grind (splits := 24) (gen := 12) (ematch := 8)"
 CONDITIONALS = {"ite", "dite", "cond", "match"}
+PERMUTING = {"List.Perm", "List.isPerm"}
 BEYOND_SIMP = CONDITIONALS | {"Nat", "Int", "And", "Or", "Iff", "Not", "False"}
 
 
@@ -150,6 +151,8 @@ class Options:
         elif sequent and goal.splits < MOST_SPLITS:
             yield from self._unblocking(goal, sequent)
         if sequent and goal.splits < MOST_SPLITS and not looping:
+            for move in sorting(sequent, partial(self._argument, goal), names.fresh):
+                yield Option(move, 0.1, seconds=3 * QUICK)
             yield from (Option(move, cost, seconds=3 * QUICK) for cost, move in idioms.steps(shown, sequent, names))
         yield from self._grinding_harder(goal, sequent, grind, late)
 
@@ -272,7 +275,7 @@ class Options:
             )
             listed = (
                 *_equations([each for each in unfolded if each not in loops]),
-                *(idioms.for_simp(shown) if self.of_program or "List.Perm" in shown.symbols else ()),
+                *(idioms.for_simp(shown) if self.of_program or not PERMUTING.isdisjoint(shown.symbols) else ()),
                 *(lemma.name for lemma in rules),
             )
             tactic = "simp +zetaDelta" if any(each.value for each in shown.locals) else "simp"
