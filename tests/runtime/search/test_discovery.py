@@ -16,7 +16,7 @@ theorem twice (xs : List Nat) : flip' (flip' xs) = xs := by sorry
 """
 
 
-@pytest.mark.parametrize("name", ["Lemmas.lean", "Loops.lean", "Tables.lean"])
+@pytest.mark.parametrize("name", ["Lemmas.lean", "Loops.lean", "Tables.lean", "Idioms.lean"])
 def test_every_hole_is_closed_with_no_import_and_no_axiom(wayfinder, write, toolchain, name):
     source = (HERE / name).read_text(encoding="utf-8")
     path = write(name, source)

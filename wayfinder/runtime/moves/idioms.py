@@ -103,6 +103,7 @@ REWRITES = {
         "simp",
         "Char.isLower, Char.isUpper, Char.isDigit, Char.isAlpha, Char.le_def, UInt32.le_iff_toNat_le",
     ),
+    f"List.cons HAdd.hAdd LT.lt {INDEXED}": ("simp only", "Nat.forall_lt_succ_left, Nat.exists_lt_succ_left"),
     "List.findIdx?": ("simp only", "List.findIdx?_eq_some_iff_getElem"),
     "Array.findIdx?": ("simp only", "Array.findIdx?_eq_some_iff_getElem"),
     "List.takeWhile|List.dropWhile HAppend.hAppend": (
@@ -121,6 +122,15 @@ _WITHOUT_REPEATS = """\
 {α : Type} [BEq α] [LawfulBEq α] (l : List α) (x : α) :
     (l ++ [x]).eraseDups = l.eraseDups ++ if x ∈ l then [] else [x] := by
   split <;> simp [List.eraseDups_append, List.removeAll, List.eraseDups_cons, *]"""
+_BY_INDEX = {
+    part: f"""\
+{{α : Type}} (l : List α) (k : Nat) (p : α → Prop) :
+    (∀ x ∈ l.{part} k, p x) ↔ ∀ i (h : i < l.length), {limit} → p l[i] := by
+  simp only [List.mem_{part}_iff_getElem]
+  exact ⟨fun h i _ _ => h _ ⟨{place}, by omega, {same}⟩,
+    fun h _ ⟨_, _, e⟩ => e ▸ h _ (by omega) (by omega)⟩"""
+    for part, limit, place, same in (("take", "i < k", "i", "rfl"), ("drop", "k ≤ i", "i - k", "by congr; omega"))
+}
 _COUNTING = """\
 {α : Type} (p : α → Prop) [DecidablePred p] (l : List α) (n : Nat) :
     l.foldl (fun n x => if p x then n + 1 else n) n = n + (l.filter fun x => p x).length := by
@@ -152,6 +162,10 @@ def preparing(goal: Goal, sequent: Sequent, names: Names) -> Iterator[Move]:
         yield _with_lemma(names, "foldl_count", _COUNTING)
     if any(part.symbol.name == "List.eraseDups" and _is_concat(part.arguments[-1]) for part in sequent.subterms()):
         yield _with_lemma(names, "eraseDups_concat", _WITHOUT_REPEATS)
+    within = {part.arguments[0].symbol.name for part in sequent.subterms() if part.symbol.name == "Membership.mem"}
+    for cut in _BY_INDEX if not present.isdisjoint(INDEXED.split("|")) else ():
+        if f"List.{cut}" in within:
+            yield _with_lemma(names, f"forall_mem_{cut}", _BY_INDEX[cut])
     if "Id.run" in present and present.isdisjoint(("ForIn.forIn", "ForIn'.forIn'", "Bind.bind", "Pure.pure")):
         yield Move(IDIOM, "simp only", ("Id.run",), " at *")
     is_plain = not any(each.is_nearby and each.is_recursive for each in sequent.symbols())

@@ -252,7 +252,8 @@ class Options:
                 forced=True,
             )
         if self.of_program and sequent:
-            yield from (Option(move, forced=True) for move in idioms.preparing(shown, sequent, self.names(goal)))
+            for move in idioms.preparing(shown, sequent, self.names(goal)):
+                yield Option(move, forced=True, seconds=3 * QUICK)
         if self.of_program and goal.simplified_with is None and sequent:
             # What a specification says as it was written is often easier for `grind` than what `simp` makes of it.
             yield from (

@@ -87,7 +87,24 @@ def _computed(material: Material) -> list[Term]:
     ]
     whole = sorted(filter(material.is_fixed, calls), key=lambda part: -part.size)[:4]
     ended = [substituted(each, ending) for each in of_result[:2] for ending in material.endings[:1]]
-    return [*ended, *(substituted(each, cut) for each in whole for cut in material.cuts)]
+    return [
+        *ended,
+        *_of_prefixes(material, calls),
+        *(substituted(each, cut) for each in whole for cut in material.cuts),
+    ]
+
+
+def _of_prefixes(material: Material, calls: Sequence[Term]) -> list[Term]:
+    """What it computes from every prefix of a list, for the prefix that the loop has seen."""
+    loop, found = material.loop, []
+    for prefix in [each for each in calls if each.symbol.name == "List.take" and not each.is_free][:1]:
+        done = (
+            loop.place[:1]
+            if loop.over == "list"
+            else [prefix.symbol(at, prefix.arguments[1]) for at in material.indices[:1]]
+        )
+        found += [each.replaced({prefix: seen}) for each in calls for seen in done if prefix in each.arguments]
+    return [each for each in found if each.is_free]
 
 
 def _choices(
