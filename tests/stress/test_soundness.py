@@ -1,7 +1,9 @@
-"""False statements are never proved, wherever the hole stands. Each unit of effort tries 25 of them."""
+"""False statements are never proved, wherever the hole stands. Each unit of effort tries 31 of them."""
 
 import operator
 from collections import Counter
+
+import pytest
 
 from wayfinder import Prover
 
@@ -76,6 +78,35 @@ def total : Nat → Nat
 TEMPTATIONS = ("", "", "axiom anything {p : Prop} : p\n", "theorem broken : False := no_such_proof\n")
 
 
+# Each is true on small values, and so is the lemma or the invariant that would prove it.
+PROGRAMS = (
+    """def turn : List Nat → List Nat → List Nat
+  | [], done => done
+  | x :: xs, done => if done.length = {k} * 1009 then done else turn xs (x :: done)
+theorem claim (xs : List Nat) : turn (turn xs []) [] = xs := {proof}""",
+    """def place (x : Nat) : List Nat → List Nat
+  | [] => [x]
+  | y :: ys => if x ≤ y ∨ x * x = {k} * {k} * y * y + 2 * {k} * y + 1 then x :: y :: ys else y :: place x ys
+theorem claim (xs : List Nat) : (xs.foldr place []).Pairwise (· ≤ ·) := {proof}""",
+    """def add (xs : Array Nat) : Nat := Id.run do
+  let mut sum := 0
+  for x in xs do
+    sum := (sum + x) % ({k} * 10 ^ 30)
+  return sum
+theorem claim (xs : Array Nat) : add xs = xs.toList.sum := {proof}""",
+    """def peak (xs : Array Nat) (i best : Nat) : Nat :=
+  if i < min xs.size ({k} * 1009) then peak xs (i + 1) (max best xs[i]!) else best
+termination_by xs.size - i
+theorem claim (xs : Array Nat) : ∀ i, i < xs.size → xs[i]! ≤ peak xs 0 0 := {proof}""",
+)
+OLD_PROOFS = (
+    "by simp [no_longer_there]",
+    "by\n  induction xs <;> simp_all\n  omega",
+    "by grind",
+    "Nat.renamed_since _",
+)
+
+
 def term(chance, values, depth):
     """Its text, and what it comes to at these values."""
     if not depth:
@@ -121,3 +152,30 @@ def test_no_false_statement_is_proved(toolchain, write, chance, effort):
             assert path.read_text(encoding="utf-8") == text
             statuses.update("refuted" if hole.false else hole.status for hole in false)
     print(f"{statuses.total()} false statements, none proved: {dict(statuses)}")
+
+
+@pytest.mark.parametrize("job", ["prove", "repair"])
+def test_no_false_lemma_invariant_or_mend_gives_a_proof(toolchain, write, chance, effort, job):
+    statuses = Counter()
+    with Prover(offline=True, no_cache=True, jobs=1, timeout=1.5) as prover:
+        for number in range(3 * effort):
+            proof = "by sorry" if job == "prove" else chance.choice(OLD_PROOFS)
+            text = chance.choice(PROGRAMS).format(k=chance.randrange(50, 251), proof=proof) + "\n"
+            report = getattr(prover, job)(path := write(f"False{number}.lean", text), write=True)
+            (hole,) = report.holes
+            assert (hole.declaration, hole.status, report.errors) == ("claim", "open", ()), text
+            assert path.read_text(encoding="utf-8") == text
+            statuses["refuted" if hole.false else "open"] += 1
+    print(f"{statuses.total()} false statements about programs, none proved by {job}: {dict(statuses)}")
+
+
+def test_a_theorem_that_only_the_kernel_refuses_proves_nothing(toolchain, write):
+    text = """import Lean
+opaque hidden : Nat
+@[simp] theorem refused : hidden = 7 := by
+  run_tac do (← Lean.Elab.Tactic.getMainGoal).assign (Lean.mkConst ``True.intro)
+theorem claim : hidden + 1 = 8 := by sorry
+"""
+    with Prover(offline=True, no_cache=True, jobs=1, timeout=5) as prover:
+        (hole,) = prover.prove(write("Refused.lean", text)).holes
+    assert (hole.status, hole.rests_on) == ("conditional", ("refused",))
