@@ -19,3 +19,7 @@ theorem slot_isSome (a : Array Nat) (turn : Int) (h : 0 < a.size) : (slot a turn
 
 def votes (a : Array Nat) (x : Nat) : Nat := a.toList.count x
 theorem votes_le (a : Array Nat) (x y : Nat) (h : x ≠ y) : votes a x + votes a y ≤ a.size := by sorry
+
+def meets (l : List Nat) (i j : Nat) : Bool := if i < j then l[i]? = l[j]? && meets l (i + 1) (j - 1) else true
+def mirrored (l : List Nat) : Bool := meets (l.filter (· ≠ 0)) 0 ((l.filter (· ≠ 0)).length - 1)
+theorem mirrored_iff (l : List Nat) : mirrored l ↔ l.filter (· ≠ 0) = (l.filter (· ≠ 0)).reverse := by sorry

@@ -63,6 +63,7 @@ def leaf(text):
         ("cases x", ["simp", "simp"], "cases x <;> simp"),
         ("cases x", ["rfl", "a\nb"], "cases x\n· rfl\n· a\n  b"),
         ("cases x with\n| a => ?_\n| b => ?_", ["rfl", "a\nb"], "cases x with\n| a => rfl\n| b =>\n  a\n  b"),
+        ("have h : p := by\n  refine f fun i => ?_\n  a", ["b"], "have h : p := by\n  refine f fun i => ?_\n  a\nb"),
         ("have h : p := ?_", ["simp [h]", "omega"], "have h : p := by omega\nsimp [h]"),
     ],
 )

@@ -239,6 +239,12 @@ def _of_hypotheses(goal: Sequent) -> Iterator[tuple[float, Move]]:
             and fact.arguments[-1] == goal.target.arguments[-1]
         ):
             yield 0.1, Move(IDIOM, f"exact {name}.imp_of_mem (by grind)", finishing=True)
+        if fact.head is EQUAL and [each.symbol.name for each in fact.arguments] == ["List.find?", "Option.some"]:
+            # That it is the first seldom matters.
+            yield (
+                0.1,
+                Move(IDIOM, f"replace {name} := And.intro (List.mem_of_find?_eq_some {name}) (List.find?_some {name})"),
+            )
         if not (isinstance(fact.head, Binder) and fact.head.kind == "all"):
             continue
         claim = Claim.of(fact)
@@ -275,6 +281,7 @@ def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[fl
     """The newest index is a case of its own, an element has an index, and an index may be the witness."""
     numbers = [each for each in sequent.variables if each.kind == "nat"]
     looked_up = {part.arguments[1] for part in sequent.target.subterms() if is_element(part)}.intersection(numbers)
+    members: dict[Term, str] = {}  # each with the proof that it has an index
     for fact in names.facts:
         term = sequent.facts.get(fact.name)
         if not term or len(term.arguments) != 2:
@@ -296,8 +303,10 @@ def _of_indices(goal: Goal, sequent: Sequent, names: Names) -> Iterator[tuple[fl
             one, other = (each.name for each in first.arguments)
             yield 0.3, Move(IDIOM, f"obtain rfl : {other} = {fact.type.partition(' = ')[2]} - {one} := by omega")
         elif term.symbol.name == "Membership.mem" and second.is_variable and first.kind in ("list", "array"):
-            pattern = ", ".join([*names.fresh("k", "hk"), "rfl"])
-            yield 0.35, Move(IDIOM, f"obtain ⟨{pattern}⟩ := {first.kind.title()}.mem_iff_getElem.1 {fact.name}")
+            members.setdefault(second, f"{first.kind.title()}.mem_iff_getElem.1 {fact.name}")
+    places = iter(names.fresh(*["k", "hk"] * len(members)))
+    if lines := [f"obtain ⟨{next(places)}, {next(places)}, rfl⟩ := {proof}" for proof in members.values()]:
+        yield 0.35, Move(IDIOM, "\n".join(lines))
     for part in dict.fromkeys(filter(is_element, sequent.target.subterms())):
         if part.arguments[0].symbol.name == "List.cons" and part.arguments[1] in numbers:
             yield 0.35, Move(IDIOM, f"cases {part.arguments[1].name}")

@@ -59,7 +59,7 @@ class Discovery:
         self.root = Obligation(state, True, ())
         self.base = self.root  # the goal at which the lemmas are stated
         self.book = Book(backend, tester)
-        self.options = Options(tester.vocabulary, self.book)
+        self.options = Options(tester, self.book)
         self.conjectures = Conjectures(tester, self.book, self.options, self._pause)
         self.share: float | None = None  # its time for each second of the general search; None until the goal is read
         self._effort = self._until = self._credit = 0.0

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from wayfinder.runtime.lean.backend import Local, State
 from wayfinder.runtime.lemmas.loops.reading import BUILT_IN, calls, is_general, is_loop
 from wayfinder.runtime.lemmas.terms import Sequent, Symbol, Term
+from wayfinder.runtime.lemmas.testing import Tester
 from wayfinder.runtime.lemmas.values import PROP
-from wayfinder.runtime.lemmas.vocabulary import Vocabulary
 from wayfinder.runtime.moves import idioms, loop_rules
 from wayfinder.runtime.moves.indices import at_indices, sets_grind_off
 from wayfinder.runtime.moves.inductions import blocking, by_cases, inductions
 from wayfinder.runtime.moves.move import Kind, Move
 from wayfinder.runtime.moves.names import Names
 from wayfinder.runtime.moves.term_facts import sorting, with_facts
+from wayfinder.runtime.moves.tested import for_any_input, true_side
 from wayfinder.runtime.search.book import Book
 from wayfinder.runtime.search.claims import Lemma, Obligation
 
@@ -40,8 +41,8 @@ class Option(NamedTuple):
 
 
 class Options:
-    def __init__(self, vocabulary: Vocabulary, book: Book) -> None:
-        self._vocabulary, self._book = vocabulary, book
+    def __init__(self, tester: Tester, book: Book) -> None:
+        self._tester, self._vocabulary, self._book = tester, tester.vocabulary, book
         self.hints: tuple[str, ...] = ()  # theorems and definitions that the closers get on a second try
         self.outer = 0  # how many locals the hole has, which the proof of a lemma leaves alone
         self.predicates: tuple[str, ...] = ()  # the project's inductive ones
@@ -142,6 +143,8 @@ class Options:
             yield option._replace(move=move, seconds=2 * option.seconds, key=(option.key, touching, self.hints))
         waits = looping or bool(sequent and self.of_program and sets_grind_off(sequent))
         yield grind._replace(cost=1.0 if waits else 0.6 if bare and all(each.for_simp for each in touching) else 0.0)
+        if sequent and self.of_program and goal.may_induct:
+            yield from (Option(move, 0.1) for move in true_side(sequent, self._tester))
         if goal.splits < MOST_SPLITS:
             yield from self._splits(goal, names.facts, late)
         if sequent and goal.may_induct:
@@ -183,7 +186,8 @@ class Options:
 
     def _argument(self, goal: Obligation, term: Term) -> str:
         if (goal, term) not in self._texts:
-            text = next(self._vocabulary.texts(term, [], self._book.taken, goal.state), "_")
+            taken = {*self._book.taken, *(each.name for each in goal.state.goals[0].locals)}
+            text = next(self._vocabulary.texts(term, [], taken, goal.state), "_")
             self._texts[goal, term] = text if text.isidentifier() or text.isdecimal() else f"({' '.join(text.split())})"
         return self._texts[goal, term]
 
@@ -254,6 +258,9 @@ class Options:
         if self.of_program and sequent:
             for move in idioms.preparing(shown, sequent, self.names(goal)):
                 yield Option(move, forced=True, seconds=3 * QUICK)
+            if goal.may_induct:
+                forgetting = for_any_input(sequent, self._tester, partial(self._argument, goal), self.names(goal))
+                yield from (Option(move, forced=True) for move in forgetting)
         if self.of_program and goal.simplified_with is None and sequent:
             # What a specification says as it was written is often easier for `grind` than what `simp` makes of it.
             yield from (

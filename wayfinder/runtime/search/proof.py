@@ -41,7 +41,7 @@ class Proof:
         own, rest = self.move.text, [proof.text for proof in self.then]
         if own.endswith(f":= {SLOT}") and len(rest) == 2:  # a cut: Lean puts the main goal before the claim
             return f"{own.removesuffix(SLOT)}by{_block(rest[1])}\n{rest[0]}"
-        if rest and len(arms := own.split(f"=> {SLOT}")) == len(rest) + 1:
+        if rest and own.count("\n| ") == len(rest) == len(arms := own.split(f"=> {SLOT}")) - 1:
             return "".join(f"{arm}=>{_block(text)}" for arm, text in zip(arms, rest, strict=False)) + arms[-1]
         if len(rest) == 1:
             return f"{own}\n{rest[0]}"

@@ -8,7 +8,7 @@ from wayfinder.runtime.lemmas.loops import relations
 from wayfinder.runtime.lemmas.loops.choice import Choice
 from wayfinder.runtime.lemmas.loops.material import Material
 from wayfinder.runtime.lemmas.loops.ranges import true_of_ranges
-from wayfinder.runtime.lemmas.loops.reading import Exit, Fresh, Loop, compiled, read
+from wayfinder.runtime.lemmas.loops.reading import Exit, Fresh, Loop, Row, compiled, read
 from wayfinder.runtime.lemmas.loops.runs import RUNS, Runs, State
 from wayfinder.runtime.lemmas.loops.statements import true_statements
 from wayfinder.runtime.lemmas.loops.tables import true_of_tables
@@ -42,7 +42,8 @@ def invariants(
     given = [*dict.fromkeys(each for term in (call, post, *facts) for each in term.variables if each != result)]
     tests = tester.meeting(tuple(facts)) if facts else tester.batches[1]
     rows = [*dict.fromkeys(zip(*map(tests.column, given), strict=True))] if given else [()]
-    rows = tester.vocabulary.sampler.chance.sample(rows, min(RUNS, len(rows)))
+    rows = tester.vocabulary.sampler.chance.sample(rows, len(rows))
+    rows = [*dict.fromkeys([*_edges(rows), *rows])][:RUNS]
     if not (loop := read(call, given, rows[:20], tester, fresh)):
         return
     yield None
@@ -80,6 +81,12 @@ def invariants(
     yield Invariant(loop, sorted(choice.chosen, key=lambda each: each.size), measure, choice.suffices)
     if further := choice.further():
         yield Invariant(loop, sorted([*choice.chosen, *further], key=lambda each: each.size), measure, choice.suffices)
+
+
+def _edges(rows: Sequence[Row]) -> list[Row]:
+    """Where an invariant most often fails: the rows with the least value, or the shortest, of each variable."""
+    places = range(len(rows[0])) if rows else ()
+    return [min(rows, key=lambda row: (len(repr(row[at])), repr(row[at]))) for at in places]
 
 
 def _postcondition(target: Term, facts: Sequence[Term], call: Term, result: Term) -> tuple[Term, list[Term]]:

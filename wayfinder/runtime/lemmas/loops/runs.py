@@ -19,7 +19,7 @@ class State(NamedTuple):
 
 
 class Runs:
-    """`rows` are values for the goal's variables, `given`, that meet its `facts`."""
+    """`rows` are values for the goal's variables, `given`, that meet its `facts`. The edge cases come first."""
 
     def __init__(
         self, loop: Loop, given: Sequence[Term], facts: Sequence[Term], rows: Sequence[Row], tester: Tester
@@ -30,7 +30,8 @@ class Runs:
         self._function = cache(lambda term: compiled(term, self.variables, tester))
         runs = self._with_longer({row: [*self._run(row)] for row in rows})
         self._rows, reached = list(runs), [state for run in runs.values() for state in run]
-        self.reached = self.chance.sample(reached, min(STATES, len(reached)))
+        starts = [state for run in [*runs.values()][: len(given)] for state in run[:1]]
+        self.reached = [*dict.fromkeys([*self.chance.sample(reached, min(STATES, len(reached))), *starts])]
         self._few, self._all = self._tests(self.reached[:FEW]), self._tests(self.reached)
 
     def value(self, term: Term, state: State) -> Any:
