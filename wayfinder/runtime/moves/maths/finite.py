@@ -4,18 +4,20 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import count, islice, product
 
 from wayfinder.runtime.lemmas.numbers.evaluate import WHOLE, domain, maybe, unknowns
 from wayfinder.runtime.lemmas.numbers.polynomials import Polynomial, constant
 from wayfinder.runtime.lemmas.numbers.relations import Relation, relation
-from wayfinder.runtime.lemmas.terms import EQUAL, IMPLIES, OR, Binder, Claim, Term, variable
+from wayfinder.runtime.lemmas.numbers.solutions import fraction, samples
+from wayfinder.runtime.lemmas.terms import EQUAL, IMPLIES, OR, Binder, Claim, Term, conjuncts, variable
 from wayfinder.runtime.moves.maths.inequalities import contradiction
 from wayfinder.runtime.moves.maths.problem import CLAIM, TIDYING, Problem, ending, step
 from wayfinder.runtime.moves.move import Kind, Move
 
 BOUND = Kind("maths bound", planned=True, may_falsify=True)
 FEW, MANY, MOST = 12, 200, 6000  # cases: as goals of their own, for one tactic, and for the kernel
+LISTED = 64  # cases, past which the kernel goes through a list much faster than through `∀ n < bound`
 TRIED = (8, 32, 128, 1024, 4096)  # bounds
 
 
@@ -79,6 +81,33 @@ def bounding(problem: Problem) -> Iterator[Move]:
         yield step(f"have {name} : {claim} := ?_", 0.75 - 0.4 * rank, BOUND)
 
 
+def bounding_exponents(problem: Problem) -> Iterator[Move]:
+    """A power that divides a number has no greater exponent than that number allows."""
+    lines = []
+    for name, fact in problem.facts.items():
+        if not (fact.head is EQUAL or fact.symbol.name == "Dvd.dvd") or domain(fact.arguments[0]) != "Nat":
+            continue
+        multiple, given = maybe(fact.arguments[1], {}), f"(dvd_of_eq {name})" if fact.head is EQUAL else name
+        factors = _factors(fact.arguments[0]) if multiple else []
+        for at, power in enumerate(factors):
+            base = maybe(power.arguments[0], {}) or 0 if power.symbol.name == "HPow.hPow" else 0
+            if base < 2 or power.arguments[1] not in problem.variables or _range(problem, power.arguments[1]):
+                continue
+            exponent, beyond = power.arguments[1].name, next(each for each in count(1) if multiple % base**each)
+            others = " * ".join(map(problem.typed, [*factors[:at], *factors[at + 1 :]])) or "1"
+            lines += [
+                f"have : {exponent} < {beyond} := Nat.lt_of_not_le fun large => absurd",
+                f"  ((Nat.pow_dvd_pow {base} large).trans (Nat.dvd_trans ⟨{others}, by ring⟩ {given}))",
+                "  (by decide +kernel)",
+            ]
+    if lines and problem.has_mathlib:
+        yield step("\n".join(lines), 0.85, BOUND)
+
+
+def _factors(term: Term) -> list[Term]:
+    return [each for part in term.arguments for each in _factors(part)] if term.symbol.name == "HMul.hMul" else [term]
+
+
 def listing(problem: Problem) -> Iterator[Move]:
     """A finite set that a hypothesis defines by its members."""
     for name, fact in problem.facts.items() if CLAIM not in problem.path else ():
@@ -91,10 +120,24 @@ def listing(problem: Problem) -> Iterator[Move]:
         items, element = member.arguments
         if not (items.sort and items.sort.key.startswith("Finset#") and test.variables == (element,)):
             continue
+        if domain(element) in ("Rat", "Real"):
+            yield from _solutions_listed(problem, name, items, element, test)
+            continue
         candidates = range(-1100, 1100) if domain(element) == "Int" else range(2200)
         found = [each for each in candidates if maybe(test, {element: each})]
         if domain(element) in WHOLE and found and max(map(abs, found)) < len(candidates) // 2:
             yield from _listed(problem, name, items, element, test, range(found[0], found[-1] + 1))
+
+
+def _solutions_listed(problem: Problem, hypothesis: str, items: Term, element: Term, test: Term) -> Iterator[Move]:
+    drawn = samples(conjuncts(test), [element], 400, problem.deadline)
+    found = {fraction(float(each[element])) for each in drawn}
+    if 0 < len(found) <= FEW // 2 and None not in found:
+        listed = ", ".join(constant(each).text(str) for each in sorted(each or 0 for each in found))
+        name, x = problem.names.fresh("hs", "x")
+        members = f"ext {x}\nsimp only [{hypothesis}, Finset.mem_insert, Finset.mem_singleton]\nclear {hypothesis}"
+        then = (Move(TIDYING, f"clear {hypothesis}\nsubst {name}"), Move(TIDYING, members))
+        yield Move(CLAIM, f"have {name} : {items.name} = {{{listed}}} := ?_", evidence=0.9, then=then)
 
 
 def _listed(problem: Problem, hypothesis: str, items: Term, element: Term, test: Term, around: range) -> Iterator[Move]:
@@ -175,8 +218,13 @@ def _decided(problem: Problem, ranges: dict[Term, range], conclusion: str) -> st
     statement, given, bound, waiting = "", [], [], dict(problem.facts)
     for number, values in sorted(ranges.items(), key=lambda pair: pair[1].stop):
         bound.append(number)
-        statement += f"∀ {number.name} : Nat, {number.name} < {values.stop} → "
-        given += [number.name, "(by omega)"]
+        within = _by_omega(problem)
+        if values.stop <= LISTED:
+            statement += f"∀ {number.name} : Nat, {number.name} < {values.stop} → "
+        else:
+            statement += f"∀ {number.name} ∈ List.range {values.stop}, "
+            within = f"(List.mem_range.2 {within})"
+        given += [number.name, within]
         ready = {
             name: waiting.pop(name)
             for name, fact in [*waiting.items()]
@@ -186,9 +234,32 @@ def _decided(problem: Problem, ranges: dict[Term, range], conclusion: str) -> st
             name for name, fact in ready.items() if all(maybe(fact, {number: each}) for each in range(values.stop))
         ]
         if names := [name for name in ready if name not in always]:  # One conjunction needs fewer instances.
-            statement += f"{' ∧ '.join(_premise(problem, ready[name]) for name in names)} → "
-            given.append(f"⟨{', '.join(names)}⟩" if len(names) > 1 else names[0])
+            largest = {each: ranges[each].stop for each in bound}
+            premises, proofs = zip(*(_for_kernel(problem, name, largest) for name in names), strict=True)
+            statement += f"{' ∧ '.join(premises)} → "
+            given.append(f"⟨{', '.join(proofs)}⟩" if len(names) > 1 else proofs[0])
     return f"(by decide +kernel : {statement}{conclusion}) {' '.join(given)}"
+
+
+def _by_omega(problem: Problem) -> str:
+    """A bound seldom needs the remainders, and several of them keep `omega` busy."""
+    slow = [
+        name for name, fact in problem.facts.items() if any(each.symbol.name == "HMod.hMod" for each in fact.subterms())
+    ]
+    return f"(by clear {' '.join(slow)}; omega)" if len(slow) > 2 else "(by omega)"
+
+
+def _for_kernel(problem: Problem, name: str, largest: dict[Term, int]) -> tuple[str, str]:
+    """A hypothesis and its proof. The kernel would try every divisor of a prime, and not only the small ones."""
+    fact = problem.facts[name]
+    if fact.symbol.name != "Nat.Prime":
+        return _premise(problem, fact), name
+    prime, (divisor,) = problem.typed(fact.arguments[0]), problem.names.fresh("d")
+    divisors = math.isqrt(min(max([maybe(fact.arguments[0], largest) or 0, *largest.values()]), MOST)) + 1
+    return (
+        f"(2 ≤ {prime} ∧ ∀ {divisor} < {divisors}, {divisor} ∣ {prime} → {divisor} = 1 ∨ {divisor} = {prime})",
+        f"⟨{name}.two_le, fun {divisor} _ => {name}.eq_one_or_self_of_dvd {divisor}⟩",
+    )
 
 
 def _premise(problem: Problem, fact: Term) -> str:
@@ -210,6 +281,9 @@ def _cases(problem: Problem, number: Term, values: range, left: Sequence[int]) -
     elif len(left) <= FEW or (filtered and len(left) <= 3 * FEW):
         options = " ∨ ".join(f"{number.name} = {each}" for each in left)
         proof = _decided(problem, {number: values}, options) if filtered else "by omega"
+        if filtered and len(left) > FEW // 2:  # Lean finds no `Decidable` instance for a long disjunction.
+            listed = _decided(problem, {number: values}, f"{number.name} ∈ {[*left]}")
+            proof = f"by\n  simpa only [List.mem_cons, List.not_mem_nil, or_false] using {listed}"
         split = f"obtain {' | '.join(['rfl'] * len(left))} : {options} := {proof}"
         yield ending(f"{split}\nall_goals omega", 0.8)
         yield step(split, 0.65) if len(left) <= FEW else ending(f"{split}\nall_goals grind", 0.5)

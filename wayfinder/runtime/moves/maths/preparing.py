@@ -65,6 +65,8 @@ def splitting(problem: Problem) -> Iterator[Move]:
             yield step(f"obtain {name} | {name} := {name}", 0.5)
         elif fact.head is IMPLIES and relation(fact.arguments[0], problem.atoms):
             yield step(f"by_cases {fresh('h')[0]} : {problem.text(fact.arguments[0])}", 0.6)
+    if target.head is EQUAL and target.arguments[1].symbol.name == "HSub.hSub" and domain(target.arguments[1]) == "Nat":
+        yield step("refine Nat.eq_sub_of_add_eq ?_", 0.6)  # An induction hypothesis then says more.
     yield from _subtracting(problem)
     if not problem.has_mathlib:
         return

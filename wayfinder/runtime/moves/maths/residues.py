@@ -7,9 +7,13 @@ from itertools import product
 from wayfinder.runtime.lemmas.numbers.evaluate import WHOLE, domain, maybe
 from wayfinder.runtime.lemmas.numbers.polynomials import Polynomial
 from wayfinder.runtime.lemmas.terms import Term
+from wayfinder.runtime.moves.maths.deriving import NARROWING
+from wayfinder.runtime.moves.maths.finite import BOUND
 from wayfinder.runtime.moves.maths.problem import Problem, ending, step
-from wayfinder.runtime.moves.move import Move
+from wayfinder.runtime.moves.move import Kind, Move
+from wayfinder.runtime.syntax.spans import hang
 
+PARITY = Kind("maths parity", planned=True, for_all_cases=True)
 MOST_CASES, LONGEST_PERIOD = 128, 60
 SMALL = (2, 3, 4, 5, 7, 8, 9, 11, 13, 16)
 
@@ -36,8 +40,22 @@ def by_residues(problem: Problem) -> Iterator[Move]:
                 _split(each, name, modulus, cases[each]) for each, name in zip(cases, names, strict=True)
             )
             closing = "(ring_nf at *; omega)" if "ring_nf" in problem.available else "grind"
-            yield ending(f"{split}\nall_goals {closing}", 0.7 if count < 30 else 0.4)
-            yield ending(f"{split}\nall_goals grind", 0.5 if count < 30 else 0.2)
+            anew = 1.0 if {BOUND, NARROWING}.isdisjoint(problem.path) else 0.5  # It has failed above those.
+            yield ending(f"{split}\nall_goals {closing}", anew * (0.7 if count < 30 else 0.4))
+            yield ending(f"{split}\nall_goals grind", anew * (0.5 if count < 30 else 0.2))
+
+
+def by_parity(problem: Problem) -> Iterator[Move]:
+    """A prime that 2 or 3 divides is that number, which often settles primes that a sum relates."""
+    primes = {name: fact.arguments[0] for name, fact in problem.facts.items() if fact.symbol.name == "Nat.Prime"}
+    if len(primes) < 2 or PARITY in problem.path:
+        return
+    lines = [f"have := {name}.two_le" for name in primes]
+    lines += [f"have := {name}.eq_one_or_self_of_dvd {small}" for name in primes for small in (2, 3)]
+    yield ending("\n".join([*lines, "omega"]), 0.5)
+    for rank, prime in enumerate([each.name for each in primes.values() if each.is_variable][:2]):
+        bound = hang("\n".join([f"have : {prime} ≤ 7 := by", *lines, "omega"]), 2)
+        yield step(bound, 0.3 - 0.01 * rank, PARITY)
 
 
 def _modulus(term: Term) -> int | None:

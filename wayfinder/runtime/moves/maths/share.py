@@ -6,8 +6,6 @@ from wayfinder.runtime.moves.closers import ORDER, PRODUCTS, QUOTIENTS
 
 MOST = 6.0
 # The library's names for statements, with what opens each.
-MOST = 6.0
-# The library's names for statements, with what opens each.
 OPENED = {
     "IsLeast": ("IsLeast", "mem_lowerBounds"),
     "IsGreatest": ("IsGreatest", "mem_upperBounds"),

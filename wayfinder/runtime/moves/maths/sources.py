@@ -5,7 +5,16 @@ from dataclasses import replace
 
 from wayfinder.runtime.lemmas.numbers.evaluate import WHOLE, domain
 from wayfinder.runtime.moves.closers import ORDER
-from wayfinder.runtime.moves.maths import finite, inequalities, instances, preparing, residues, sequences, witnesses
+from wayfinder.runtime.moves.maths import (
+    deriving,
+    finite,
+    inequalities,
+    instances,
+    preparing,
+    residues,
+    sequences,
+    witnesses,
+)
 from wayfinder.runtime.moves.maths.instances import rules
 from wayfinder.runtime.moves.maths.problem import CLAIM, STEP, TIDYING, Problem, ending
 from wayfinder.runtime.moves.move import Kind, Move
@@ -56,6 +65,11 @@ SOURCES: dict[Move, list[Callable[[Problem], Iterable[Move]]]] = {
         preparing.splitting,
         finite.enumerating,
         finite.listing,
+        finite.bounding_exponents,
+        deriving.cancelling,
+        deriving.narrowing,
+        deriving.widening,
+        residues.by_parity,
         residues.by_residues,
         instances.instantiating,
         sequences.inducting,
