@@ -34,6 +34,6 @@ theorem tends (s t : ℕ → ℝ) (a b : ℝ) (h : Tends s a) (k : Tends t b) : 
 theorem continuous (ε : ℝ) (h : 0 < ε) : ∃ δ > 0, ∀ x : ℝ, |x - 1| < δ → |2 * x - 2| < ε := by sorry
 theorem two_roots (a b k : ℝ) (ha : a ^ 2 - 9 * a + k = 0) (hb : b ^ 2 - 9 * b + k = 0) (h : a ≠ b) : a + b = 9 := by sorry
 theorem solutions (S : Finset ℝ) (h : ∀ x, x ∈ S ↔ 2 * x ^ 2 - 7 * x + 3 = 0) : ∑ x ∈ S, x ^ 2 = 37 / 4 := by sorry
-theorem triangle (n : ℕ) (h : (n : ℝ) * (n + 1) / 2 = 91) : n % 5 = 3 := by sorry
+theorem stairs (n : ℕ) (h : (n : ℝ) * (n + 1) / 2 = 91) : n % 5 = 3 := by sorry
 theorem exponents (x y : ℕ) (h : 2 ^ x * 5 ^ y = 4000) : x = y + 2 := by sorry
 theorem twins (p : ℕ) (h : p.Prime) (h₂ : (p + 2).Prime) (low : 150 < p) (high : p < 185) : p = 179 := by sorry
