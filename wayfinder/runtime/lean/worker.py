@@ -55,7 +55,7 @@ class Worker:
         self.reloading = 0.0
 
     def load(self, text: str) -> Elaboration:
-        self._text, self._loaded, self._entered = text, False, None
+        self._text, self._loaded, self._entered, self._closings = text, False, None, {}
         elaboration = self._load()
         self._holes = {hole: index for index, hole in enumerate(elaboration.holes)}
         return elaboration

@@ -116,9 +116,8 @@ class Material:
         if left := {first: each for each, first in reversed(self.firsts.items()) if first.variables}:
             cuts.append(left)
         lists = [each for whole in self.collections[:2] for each in self.built(("Array.toList", whole)) or [whole]]
-        lists[:0] = [part for part in self.post.subterms() if part.symbol.name == "List.zip" and self.is_fixed(part)][
-            :1
-        ]
+        zipped = [part for part in self.post.subterms() if part.symbol.name == "List.zip" and self.is_fixed(part)]
+        lists = [*zipped[:1], *lists]
         for index in self.indices[loop.over == "list" :][:2]:
             near = [index, *self.built(("(· - 1)", index), ("(· + 1)", index))]
             cuts += [{bound: each} for bound in self.bounds[:3] for each in near[: 3 if bound.is_variable else 1]]

@@ -67,6 +67,11 @@ class Polynomial(dict[Monomial, Rational]):
         factor = Polynomial({tuple(a for a in m if a != atom): c for m, c in self.items() if atom in m})
         return factor, Polynomial({m: c for m, c in self.items() if atom not in m})
 
+    def parted(self) -> "tuple[Polynomial, Polynomial]":
+        """Its positive and its negative part, with whole coefficients, since a cast does not pass a subtraction."""
+        terms = self.whole.items()
+        return Polynomial({m: c for m, c in terms if c > 0}), Polynomial({m: -c for m, c in terms if c < 0})
+
     def text(self, atom: Callable[[int], str]) -> str:
         """What is added comes first, so that it also reads right among natural numbers."""
         written = ""

@@ -68,11 +68,7 @@ def _whole_domain(problem: Problem, relation: Relation) -> str | None:
 
 
 def _sides(problem: Problem, polynomial: Polynomial, numbers: str) -> list[str]:
-    """Its positive and its negative part, since a cast does not pass a subtraction."""
-    parts = (
-        Polynomial({m: max(c, -c) for m, c in polynomial.whole.items() if (c > 0) == sign}) for sign in (True, False)
-    )
-    return [problem.written(part, numbers) for part in parts]
+    return [problem.written(part, numbers) for part in polynomial.parted()]
 
 
 def _divided(whole: Polynomial, factor: Polynomial) -> Polynomial | None:

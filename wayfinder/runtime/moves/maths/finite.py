@@ -280,10 +280,11 @@ def _cases(problem: Problem, number: Term, values: range, left: Sequence[int]) -
         yield ending(f"exact False.elim <| {_decided(problem, {number: values}, 'False')}", 0.9)
     elif len(left) <= FEW or (filtered and len(left) <= 3 * FEW):
         options = " ∨ ".join(f"{number.name} = {each}" for each in left)
-        proof = _decided(problem, {number: values}, options) if filtered else "by omega"
         if filtered and len(left) > FEW // 2:  # Lean finds no `Decidable` instance for a long disjunction.
             listed = _decided(problem, {number: values}, f"{number.name} ∈ {[*left]}")
             proof = f"by\n  simpa only [List.mem_cons, List.not_mem_nil, or_false] using {listed}"
+        else:
+            proof = _decided(problem, {number: values}, options) if filtered else "by omega"
         split = f"obtain {' | '.join(['rfl'] * len(left))} : {options} := {proof}"
         yield ending(f"{split}\nall_goals omega", 0.8)
         yield step(split, 0.65) if len(left) <= FEW else ending(f"{split}\nall_goals grind", 0.5)

@@ -193,11 +193,7 @@ class Writer:
         return self._problem.linear(relation.domain)
 
     def _lifted(self, relation: Relation) -> str:
-        """It is stated with no subtraction, which a cast would not pass."""
-        whole = relation.polynomial.whole
-        lower, upper = (
-            Polynomial({m: max(c, -c) for m, c in whole.items() if (c > 0) == sign}) for sign in (False, True)
-        )
+        upper, lower = relation.polynomial.parted()
         sign = {"=": "=", ">": "<"}.get(relation.sign, "≤")
 
         def statement(numbers: str) -> str:
